@@ -1,0 +1,5 @@
+"""Test an alignment against the assumptions of phylogenetic models, then drop them."""
+
+__version__ = "0.1.0.dev0"
+
+LEVEL = 0.05  # of every test

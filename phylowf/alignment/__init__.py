@@ -1,0 +1,1 @@
+"""Alignments: reading, alphabets, subsets and site patterns."""

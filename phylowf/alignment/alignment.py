@@ -1,0 +1,108 @@
+"""The alignment type."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phylowf.alignment.alphabet import DNA, PROTEIN, Alphabet
+from phylowf.arrays import Integers
+from phylowf.errors import UserError, listing
+from phylowf.limits import check_alignment_size
+
+Record = tuple[str, str]  # a name and its sequence
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Aligned sequences, sorted by name so that the order in a file never changes a result.
+
+    Attributes:
+        symbols: Upper-case ASCII codes, taxa by sites. RNA is held as DNA.
+    """
+
+    taxa: tuple[str, ...]
+    symbols: Integers
+    alphabet: Alphabet = DNA
+
+    @classmethod
+    def from_records(
+        cls, records: Iterable[Record], source: str = "alignment", alphabet: Alphabet | None = None
+    ) -> "Alignment":
+        """Check named sequences and tell their alphabet. `source` names them in messages."""
+        records = sorted(records)
+        _check_shape(records, source)
+        symbols = np.empty((len(records), len(records[0][1])), np.uint8)
+        for row, (_, sequence) in zip(symbols, records, strict=True):
+            # Beyond ASCII there are no symbols, and "!" is none either.
+            plain = sequence if sequence.isascii() else re.sub(r"[^\x00-\x7f]", "!", sequence)
+            row[:] = np.frombuffer(plain.upper().encode(), np.uint8)
+        alphabet = alphabet or _alphabet_of(symbols)
+        for row, (name, sequence) in zip(symbols, records, strict=True):
+            if alphabet is DNA:
+                row[row == ord("U")] = ord("T")
+            if not alphabet.masks[row].all():
+                column = int(alphabet.masks[row].argmin())
+                raise UserError(
+                    f"{source}: sequence '{name}', column {column + 1}: {sequence[column]!r} is "
+                    f"not a {alphabet.name.replace('dna', 'nucleotide')} symbol. Write a gap as "
+                    "'-' and an unknown state as '?'."
+                )
+        return cls(tuple(name for name, _ in records), symbols, alphabet)
+
+    @property
+    def site_count(self) -> int:
+        return int(self.symbols.shape[1])
+
+    def masks(self) -> Integers:
+        """The states that each cell allows, taxa by sites."""
+        return self.alphabet.masks[self.symbols]
+
+    def records(self) -> list[Record]:
+        return [(n, row.tobytes().decode()) for n, row in zip(self.taxa, self.symbols, strict=True)]
+
+    def at(self, sites: Integers) -> "Alignment":
+        """The given columns, counted from 0."""
+        return replace(self, symbols=self.symbols.take(sites, axis=1))
+
+    def without(self, names: Sequence[str]) -> "Alignment":
+        rows = [row for row, name in enumerate(self.taxa) if name not in names]
+        return replace(self, taxa=tuple(self.taxa[row] for row in rows), symbols=self.symbols[rows])
+
+    def state_counts(self) -> Integers:
+        """How often each taxon has each state unambiguously, taxa by states."""
+        codes = list(self.alphabet.states.encode())
+        return np.array([np.bincount(row, minlength=256)[codes] for row in self.symbols])
+
+
+def _check_shape(records: list[Record], source: str) -> None:
+    if len(records) < 2:
+        raise UserError(f"{source}: an alignment needs two sequences; this has {len(records)}.")
+    check_alignment_size(source, len(records), len(records[0][1]))
+    names = Counter(name for name, _ in records)
+    if "" in names:
+        raise UserError(f"{source}: a sequence has no name. Give each a name of its own.")
+    if repeated := [f"'{name}'" for name, count in names.items() if count > 1]:
+        raise UserError(
+            f"{source}: more than one sequence is called {listing(repeated)}. Give each a name "
+            "of its own."
+        )
+    usual = Counter(len(sequence) for _, sequence in records).most_common(1)[0][0]
+    if odd := [f"'{name}' has {len(text)}" for name, text in records if len(text) != usual]:
+        raise UserError(
+            f"{source}: the sequences differ in length: {listing(odd)} sites where others have "
+            f"{usual}. Align them first, or check that the file is complete."
+        )
+    if not usual:
+        raise UserError(f"{source}: the sequences are empty. Check that the file is complete.")
+
+
+def _alphabet_of(symbols: Integers) -> Alphabet:
+    """Protein only if many letters say so, so that a slip in DNA is reported as a slip."""
+    counts = sum(np.bincount(row, minlength=256) for row in symbols)
+    nucleotides, others, protein_only = (
+        np.take(counts, list(letters)).sum() for letters in (b"ACGTU", b"DHKMRSVWY", b"EFIJLPQZ")
+    )
+    return PROTEIN if protein_only and others + protein_only > 0.4 * nucleotides else DNA

@@ -1,0 +1,68 @@
+"""How kernels are compiled and cached. No other module calls `numba.njit`.
+
+Kernels are serial (the workflow runs jobs in parallel instead), compile on first use, and are
+cached under `PHYLOWF_CACHE`, or else in the user's cache folder.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from llvmlite import binding
+from numba.extending import intrinsic
+
+from phylowf.source import module_hash
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function over plain arrays."""
+    return _compile(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing and that only other kernels call.
+
+    It does without reference counts and Python wrappers, which makes it quicker to compile and
+    to call.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """Compile an `inner_kernel` that is always merged into its caller."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    if options:
+        return cast(Function, compiled)  # cached as part of its callers
+    # numba would not notice an edit to a kernel that this one calls in another file.
+    folder = _processor_cache() / module_hash(Path(function.__code__.co_filename))
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    with suppress(RuntimeError):  # no folder is writable, so every process compiles
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+@cache
+def _processor_cache() -> Path:
+    """One folder per kind of processor, because a cluster's nodes share the home directory."""
+    root = os.environ.get("PHYLOWF_CACHE") or platformdirs.user_cache_dir("phylowf")
+    target = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
+    return Path(root, hashlib.sha256((numba.__version__ + target).encode()).hexdigest()[:12])
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits in an unsigned 64-bit word; for use inside kernels."""
+    return numba.int64(numba.uint64), lambda _, builder, __, values: builder.ctpop(values[0])

@@ -1,0 +1,1 @@
+"""Likelihood under reversible and general Markov models."""

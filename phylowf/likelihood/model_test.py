@@ -1,0 +1,141 @@
+"""The likelihood ratio test of a reversible model against the general one, and its bootstrap."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from phylowf import LEVEL
+from phylowf.alignment.alphabet import DNA
+from phylowf.arrays import Floats
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.diagnostics import edge_names
+from phylowf.likelihood.edges import NO_COUNT, joint_counts, symmetry_statistics
+from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
+from phylowf.likelihood.models import F84, GTR, TRANSITION_MATRIX, Model
+from phylowf.likelihood.simulate import replicate_of
+from phylowf.progress import reported
+from phylowf.seeds import generator
+from phylowf.tree.newick import topology
+from phylowf.tree.tree import Tree
+
+_LRT_COLUMNS = [
+    "null_model", "alternative", "tree", "statistic", "df", "p_chi2", "p_bootstrap", "replicates",
+    "log_likelihood_null", "log_likelihood_alternative", "note",
+]  # fmt: skip
+
+
+class Replicate(NamedTuple):
+    """Attributes: edge_statistics: Bowker's and Stuart's, each for every edge."""
+
+    replicate: int
+    statistic: float
+    converged: bool
+    edge_statistics: list[list[float]]
+
+
+class ModelTest(NamedTuple):
+    null: Fit
+    alternative: Fit
+
+    @classmethod
+    def of(cls, data: Data, models: Sequence[Model], tree: Tree) -> "ModelTest":
+        """The one procedure for the alignment and its replicates, on the null model's best tree.
+
+        The general fit starts from the reversible one, so the statistic is never negative.
+        """
+        reversible, general = models
+        null = fit_tree(reversible, data, tree)
+        alternative = fit_nesting(general, data, null)
+        if general.width == TRANSITION_MATRIX:  # EM is cheap, and has more local maxima
+            alternative = alternative.best_with(fit_tree(general, data, tree))
+        return cls(null, alternative)
+
+    @property
+    def statistic(self) -> float:
+        return max(2 * (self.alternative.score - self.null.score), 0.0)
+
+    def row(self) -> dict[str, Any]:
+        df = self.alternative.parameter_count - self.null.parameter_count
+        return {
+            "null_model": self.null.model.name,
+            "alternative": self.alternative.model.name,
+            "tree": topology(self.null.tree),
+            "statistic": self.statistic,
+            "df": df,
+            "p_chi2": chdtrc(df, self.statistic),
+            "log_likelihood_null": self.null.score,
+            "log_likelihood_alternative": self.alternative.score,
+        }
+
+
+def bootstrap(
+    data: Data, null: Fit, general: Model, numbers: Sequence[int], seed: int
+) -> list[Replicate]:
+    """Simulate the replicates with the given numbers from the null fit, and test each."""
+    processes, replicates = null.processes(data), []
+    for number in reported(numbers, "bootstrap replicates"):
+        drawn = replicate_of(data, null.tree, processes, generator(seed, "replicate", number))
+        test = ModelTest.of(drawn, (null.model, general), null.tree)
+        on_edges = symmetry_statistics(joint_counts(test.alternative, drawn))
+        converged = test.null.converged and test.alternative.converged
+        replicates.append(Replicate(number, test.statistic, converged, on_edges.tolist()))
+    return replicates
+
+
+def bootstrap_p(observed: float, simulated: Sequence[float] | Floats) -> float:
+    """Counting the observed value among the replicates keeps the test exact."""
+    return (1 + np.count_nonzero(np.asarray(simulated) >= observed - 1e-6)) / (1 + len(simulated))
+
+
+def lrt_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> pd.DataFrame:
+    """The test of the dataset's pair of models, and then F84 against GTR."""
+    main = test.row() | {"replicates": len(replicates), "note": "no bootstrap was run"}
+    if replicates:
+        main["p_bootstrap"] = bootstrap_p(test.statistic, [r.statistic for r in replicates])
+        main["note"] = "too few replicates to reject" * (1 / (1 + len(replicates)) > LEVEL)
+    simple = ModelTest(*(fit_tree(model, data, test.null.tree) for model in (F84, GTR))).row()
+    simple |= {"replicates": 0, "note": "no bootstrap: chi-squared serves for these models"}
+    return pd.DataFrame([main, simple], columns=_LRT_COLUMNS)
+
+
+def untested_table(models: Sequence[Model], tree: Tree, reason: str) -> pd.DataFrame:
+    row = {"null_model": models[0].name, "alternative": models[1].name, "tree": topology(tree)}
+    return pd.DataFrame([row | {"replicates": 0, "note": reason}], columns=_LRT_COLUMNS)
+
+
+def bootstrap_table(replicates: Sequence[Replicate]) -> pd.DataFrame:
+    return pd.DataFrame([r[:3] for r in replicates], columns=Replicate._fields[:3])
+
+
+def edge_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> pd.DataFrame:
+    """On which edges the process is not reversible, and which way it leans.
+
+    Each statistic is standardised by its own replicates. An edge's p-value compares its larger one
+    with each replicate's largest over all edges, so the level holds for the tree as a whole.
+    """
+    counts = joint_counts(test.alternative, data)
+    observed, pooled = symmetry_statistics(counts), counts.sum(axis=0)
+    table = edge_names(test.null.tree).assign(bowker=observed[0], stuart=observed[1])
+    table["z"], table["p"] = np.nan, np.nan
+    if replicates:
+        # Cube roots of chi-squared values are nearly normal, so no edge's long tail hides the rest.
+        roots = np.cbrt([observed, *(replicate.edge_statistics for replicate in replicates)])
+        scores = ((roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), 1e-3)).max(axis=1)
+        table["z"], table["p"] = (
+            scores[0],
+            [bootstrap_p(z, scores[1:].max(axis=1)) for z in scores[0]],
+        )
+    table["irreversible"] = table["p"] <= LEVEL
+
+    net = pooled - pooled.swapaxes(1, 2)
+    lean = (
+        (net / np.sqrt(pooled + pooled.swapaxes(1, 2) + NO_COUNT))
+        .reshape(len(net), 16)
+        .argmax(axis=1)
+    )
+    table["leans"] = [f"{DNA.states[cell // 4]}>{DNA.states[cell % 4]}" for cell in lean]
+    table["gc_change"] = net[:, :, 1:3].sum(axis=(1, 2)) / data.site_count
+    return table.assign(note="" if replicates else "no bootstrap was run")

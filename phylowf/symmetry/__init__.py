@@ -1,0 +1,1 @@
+"""Matched-pairs tests of symmetry."""

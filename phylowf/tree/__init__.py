@@ -1,0 +1,1 @@
+"""The tree type, and what is done to trees whatever their score."""

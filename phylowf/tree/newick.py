@@ -1,0 +1,123 @@
+"""Trees as text: Newick out; Newick or NEXUS in."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+
+from phylowf.errors import UserError, listing, with_suggestion
+from phylowf.files import PathLike, read_text, write_text
+from phylowf.limits import MOST_TREE_DEPTH, MOST_USER_TREES, check_limit
+from phylowf.tree.tree import Taxa, Tree
+
+
+def topology(tree: Tree) -> str:
+    """The one spelling of an unrooted topology, without lengths, that the tables use."""
+    return newick(tree.with_lengths(None).beside(0))
+
+
+def newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
+    """The tree from its own root, with its lengths and any labels of inner nodes."""
+    text = [quoted(name) for name in tree.taxa]
+    for node in tree.inner_nodes:
+        branches = [
+            text[child] if tree.lengths is None else f"{text[child]}:{tree.lengths[child]:.12g}"
+            for child in tree.children[node]
+        ]
+        text.append(f"({','.join(branches)}){(labels or {}).get(node, '')}")
+        for child in tree.children[node]:
+            text[child] = ""  # or a ladder of n taxa would hold n copies of its names
+    return text[-1] + ";"
+
+
+def quoted(name: str) -> str:
+    """A name as a Newick or NEXUS word."""
+    return name if re.fullmatch(r"[\w.|/-]+", name) else "'" + name.replace("'", "''") + "'"
+
+
+def write_tree(path: PathLike, tree: Tree | None, labels: Mapping[int, str] | None = None) -> None:
+    """Write a tree, or an empty file for one that could not be built."""
+    write_text(path, "" if tree is None else newick(tree, labels) + "\n")
+
+
+def read_trees(path: PathLike, taxa: Taxa, excluded: Sequence[str] = ()) -> list[Tree]:
+    """Read the distinct unrooted topologies of a user's tree file, less any excluded taxa."""
+    text = read_text(path)
+    check_limit(path, len(re.findall(r"\)[^(),;]*;", text)), MOST_USER_TREES, "trees")
+    trees = parse_trees(text, taxa, excluded, source=str(path))
+    return list(dict.fromkeys(tree.with_lengths(None).beside(0) for tree in trees))
+
+
+def parse_tree(text: str, taxa: Taxa | None = None) -> Tree:
+    """Parse one tree. Without `taxa`, its own names are taken in sorted order."""
+    return parse_trees(text, taxa)[0]
+
+
+def parse_trees(
+    text: str, taxa: Taxa | None = None, excluded: Sequence[str] = (), source: str = "tree"
+) -> list[Tree]:
+    """Parse trees as they are rooted, with their lengths if they have any."""
+    import dendropy  # slow to import, and most jobs read no Newick
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MOST_TREE_DEPTH + 200))
+    try:
+        parsed = dendropy.TreeList.get(
+            data=text,
+            schema="nexus" if text.lstrip().upper().startswith("#NEXUS") else "newick",
+            taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
+            case_sensitive_taxon_labels=True,
+            preserve_underscores=True,
+            terminating_semicolon_required=False,
+            extract_comment_metadata=False,
+        )
+    except dendropy.dataio.newickreader.NewickReader.NewickReaderDuplicateTaxonError as error:
+        raise UserError(
+            f"{source}, line {error.line_num}: a taxon occurs twice in a tree. Name each taxon "
+            "once, and end each tree with a semicolon."
+        ) from error
+    except dendropy.utility.error.DataParseError as error:
+        raise UserError(
+            f"{source}, line {error.line_num}: {error.message}. Give Newick or NEXUS trees, "
+            "with names that hold spaces or punctuation in single quotes."
+        ) from error
+    except RecursionError as error:
+        raise UserError(f"{source}: a tree is over {MOST_TREE_DEPTH:,} levels deep.") from error
+    if not parsed:
+        raise UserError(f"{source}: there is no tree in the file. Give Newick or NEXUS trees.")
+
+    trees = []
+    for number, tree in enumerate(parsed, 1):
+        leaves = tree.leaf_nodes()
+        labels = [leaf.taxon.label if leaf.taxon else "" for leaf in leaves]
+        names = taxa or tuple(sorted(labels))
+        bits = _match_names(labels, names, excluded, f"{source}, tree {number}")
+        clade_of = dict(zip(leaves, bits, strict=True))
+        lengths: dict[int, float] = {}
+        for node in tree.postorder_node_iter():
+            clade = clade_of.setdefault(node, sum(map(clade_of.__getitem__, node.child_nodes())))
+            lengths[clade] = lengths.get(clade, 0.0) + (node.edge.length or 0.0)
+        has_lengths = any(leaf.edge.length is not None for leaf in leaves)
+        trees.append(Tree.from_clades(names, lengths if has_lengths else list(lengths)))
+    return trees
+
+
+def _match_names(labels: list[str], taxa: Taxa, excluded: Sequence[str], place: str) -> list[int]:
+    """Each label's bit, or 0 if it is excluded. In Newick an underscore may stand for a space."""
+    exact = {name: 0 for name in excluded} | {name: 1 << rank for rank, name in enumerate(taxa)}
+    loose = {name.replace(" ", "_"): bit for name, bit in exact.items()}
+    bits = [exact.get(label, loose.get(label.replace(" ", "_"), -1)) for label in labels]
+    present = set(bits)
+    absent = [name for name in taxa if exact[name] not in present]
+    unknown = [label for label, bit in zip(labels, bits, strict=True) if bit < 0]
+    faults = []
+    if unknown:
+        faults.append(f"the alignment lacks {listing(with_suggestion(n, taxa) for n in unknown)}")
+    if absent:
+        faults.append(f"the tree lacks {listing(with_suggestion(n, unknown) for n in absent)}")
+    if not faults and sum(bit > 0 for bit in bits) > len(taxa):
+        faults.append("a taxon occurs twice, with a space and with an underscore")
+    if faults:
+        raise UserError(
+            f"{place}: {'; '.join(faults)}. Use the same names in both, or list the extra taxa "
+            "under `exclude`."
+        )
+    return bits

@@ -1,0 +1,194 @@
+"""The one tree type."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from phylowf.arrays import Booleans, Floats, Integers
+
+Taxa = tuple[str, ...]
+
+
+def members(clade: int) -> Iterator[int]:
+    """The taxa in a clade, lowest first."""
+    while clade:
+        lowest = clade & -clade
+        yield lowest.bit_length() - 1
+        clade ^= lowest
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A tree, held from a root. Two trees are equal if their unrooted topologies are.
+
+    A *clade* is a set of taxa held as the bits of an integer. A *split* is the side of an edge
+    that lacks taxon 0. Node i is taxon i for i < len(taxa); every node comes before its parent,
+    so the root is last. An edge has the number of the node below it.
+
+    Attributes:
+        taxa: The names, in sorted order wherever phylowf has read them.
+        clades: The taxa below each node.
+        lengths: The length of each edge, if known.
+    """
+
+    taxa: Taxa
+    clades: tuple[int, ...]
+    lengths: Floats | None = None
+
+    @classmethod
+    def from_clades(cls, taxa: Taxa, clades: Iterable[int] | Mapping[int, float]) -> "Tree":
+        """Build a rooted tree from nested clades, or from a map of clades to edge lengths."""
+        everything = (1 << len(taxa)) - 1
+        inner = {clade for clade in clades if clade & (clade - 1)} | {everything}
+        # In numeric order a clade follows its own parts, and related nodes stay close together.
+        ordered = (*(1 << taxon for taxon in range(len(taxa))), *sorted(inner))
+        if isinstance(clades, Mapping):
+            return cls(taxa, ordered, np.array([clades.get(c, 0.0) for c in ordered[:-1]], float))
+        return cls(taxa, ordered)
+
+    @classmethod
+    def from_splits(
+        cls, taxa: Taxa, sides: Iterable[int] | Mapping[int, float], beside: int = 0
+    ) -> "Tree":
+        """Build a tree from either side of each edge, rooted where taxon `beside` attaches."""
+        everything = (1 << len(taxa)) - 1
+
+        def below(side: int) -> int:
+            clade = side ^ everything if side >> beside & 1 else side
+            return 1 << beside if clade | 1 << beside == everything else clade
+
+        if not isinstance(sides, Mapping):
+            return cls.from_clades(taxa, [below(side) for side in sides])
+        lengths: dict[int, float] = {}
+        for side, length in sides.items():  # the two edges at a root of degree two become one
+            lengths[below(side)] = lengths.get(below(side), 0.0) + length
+        return cls.from_clades(taxa, lengths)
+
+    @classmethod
+    def from_json(cls, saved: list[str], taxa: Taxa) -> "Tree":
+        return cls.from_clades(taxa, [int(clade, 16) for clade in saved])
+
+    def to_json(self) -> list[str]:
+        """The rooted topology, for files that one job hands to the next."""
+        return [f"{clade:x}" for clade in self.clades[len(self.taxa) :]]
+
+    @property
+    def root(self) -> int:
+        return len(self.clades) - 1
+
+    @property
+    def edges(self) -> range:
+        return range(self.root)
+
+    @property
+    def inner_nodes(self) -> range:
+        return range(len(self.taxa), len(self.clades))
+
+    @property
+    def everything(self) -> int:
+        """The clade of all taxa."""
+        return self.clades[-1]
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        """Each node's children, in the order of their first taxa."""
+        children: list[tuple[int, ...]] = [() for _ in self.taxa]
+        largest = list(range(len(self.taxa)))  # the largest clade so far that starts at each taxon
+        for node in self.inner_nodes:
+            found, rest = [], self.clades[node]
+            while rest:
+                found.append(largest[(rest & -rest).bit_length() - 1])
+                rest &= ~self.clades[found[-1]]
+            largest[next(members(self.clades[node]))] = node
+            children.append(tuple(found))
+        return tuple(children)
+
+    @cached_property
+    def parents(self) -> Integers:
+        """Each node's parent; -1 for the root."""
+        parents = [-1] * len(self.clades)
+        for node in self.inner_nodes:
+            for child in self.children[node]:
+                parents[child] = node
+        return np.array(parents)
+
+    @cached_property
+    def node_of(self) -> dict[int, int]:
+        """The node above each clade."""
+        return {clade: node for node, clade in enumerate(self.clades)}
+
+    @cached_property
+    def splits(self) -> frozenset[int]:
+        """The splits with at least two taxa on each side: the unrooted topology."""
+        sides = (self.split(edge) for edge in self.inner_nodes[:-1])
+        return frozenset(side for side in sides if side.bit_count() < len(self.taxa) - 1)
+
+    @property
+    def is_resolved(self) -> bool:
+        return len(self.splits) == len(self.taxa) - 3
+
+    def split(self, edge: int) -> int:
+        clade = self.clades[edge]
+        return clade ^ self.everything if clade & 1 else clade
+
+    def neighbours(self, node: int) -> tuple[int, ...]:
+        above = () if node == self.root else (int(self.parents[node]),)
+        return (*self.children[node], *above)
+
+    def side(self, node: int, neighbour: int) -> int:
+        """The taxa that lie beyond `neighbour`, seen from `node`."""
+        return self.clades[neighbour] if neighbour < node else self.everything ^ self.clades[node]
+
+    def names(self, clade: int) -> list[str]:
+        return [self.taxa[taxon] for taxon in members(clade)]
+
+    def smaller_side(self, split: int) -> list[str]:
+        """The names by which a reader knows a split."""
+        return self.names(min(split, split ^ self.everything, key=int.bit_count))
+
+    def membership(self) -> Booleans:
+        """Whether each taxon is below each node, nodes by taxa."""
+        below = np.eye(len(self.clades), len(self.taxa), dtype=bool)
+        for edge, parent in enumerate(self.parents[:-1]):
+            below[parent] |= below[edge]
+        return below
+
+    def path_lengths(self) -> Floats:
+        """The sum of the edge lengths between each two taxa."""
+        assert self.lengths is not None
+        below = self.membership()[:-1].astype(float)
+        one_way = (below.T * self.lengths) @ (1 - below)
+        return one_way + one_way.T
+
+    def with_lengths(self, lengths: Floats | None) -> "Tree":
+        return replace(self, lengths=lengths)
+
+    def beside(self, taxon: int = 0) -> "Tree":
+        """The same unrooted tree, held from the node where a taxon attaches."""
+        return Tree.from_splits(self.taxa, self._sides(self.clades), beside=taxon)
+
+    def restricted_to(self, kept: int) -> "Tree":
+        """The unrooted tree on a clade's taxa alone, without nodes of degree two."""
+        bit_of = {taxon: 1 << rank for rank, taxon in enumerate(members(kept))}
+        clades = [bit_of.get(taxon, 0) for taxon in range(len(self.taxa))]
+        for node in self.inner_nodes:
+            clades.append(sum(clades[child] for child in self.children[node]))
+        return Tree.from_splits(tuple(self.names(kept)), self._sides(clades))
+
+    def _sides(self, clades: tuple[int, ...] | list[int]) -> list[int] | dict[int, float]:
+        """One side of each edge that divides `clades[-1]`, with its length if there is one."""
+        dividing = [edge for edge in self.edges if clades[edge] not in (0, clades[-1])]
+        if self.lengths is None:
+            return [clades[edge] for edge in dividing]
+        sides: dict[int, float] = {}
+        for edge in dividing:
+            sides[clades[edge]] = sides.get(clades[edge], 0.0) + self.lengths[edge]
+        return sides
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and (self.splits, self.taxa) == (other.splits, other.taxa)
+
+    def __hash__(self) -> int:
+        return hash(self.splits)

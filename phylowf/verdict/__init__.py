@@ -1,0 +1,1 @@
+"""The methods' trees compared, and the conclusion."""

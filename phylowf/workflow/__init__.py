@@ -1,0 +1,1 @@
+"""What connects the science to Snakemake: settings, paths and jobs."""
