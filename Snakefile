@@ -1,0 +1,32 @@
+"""phylowf: do these data break the usual models, and does the tree change without them?"""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "rules/common.smk"
+include: "rules/alignment.smk"
+include: "rules/symmetry.smk"
+include: "rules/likelihood.smk"
+include: "rules/model_test.smk"
+include: "rules/parsimony.smk"
+include: "rules/distance.smk"
+include: "rules/verdict.smk"
+
+
+rule all:
+    default_target: True
+    localrule: True
+    input:
+        RUN.stamps(),
+        all_results,
+        f"{RESULTS}/provenance.json",
+
+
+onstart:
+    start_run()
+
+
+onsuccess:
+    finish_run()

@@ -68,7 +68,17 @@ def read_json(path: PathLike) -> Any:
     return json.loads(read_text(path))
 
 
+def files_in(folder: PathLike) -> list[Path]:
+    """A folder's files in order, without those that operating systems leave there."""
+    litter = ("Thumbs.db", "desktop.ini")
+    visible = (p for p in Path(folder).iterdir() if p.name[0] != "." and p.name not in litter)
+    return sorted(path for path in visible if path.is_file())
+
+
 def checksum(path: PathLike) -> str:
-    """The SHA-256 of a file's bytes."""
+    """The SHA-256 of a file's bytes, or of the names and checksums of a folder's files."""
+    if Path(path).is_dir():
+        listed = json.dumps([(file.name, checksum(file)) for file in files_in(path)])
+        return hashlib.sha256(listed.encode()).hexdigest()
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -29,10 +29,12 @@ class Alignment:
 
     @classmethod
     def from_records(
-        cls, records: Iterable[Record], source: str = "alignment", alphabet: Alphabet | None = None
+        cls, records: Iterable[Record], source: str = "alignment", alphabet: Alphabet | None = None, fewest: int = 2
     ) -> "Alignment":
         """Check named sequences and tell their alphabet. `source` names them in messages."""
         records = sorted(records)
+        if len(records) < fewest:
+            raise UserError(f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} or more.")
         _check_shape(records, source)
         symbols = np.empty((len(records), len(records[0][1])), np.uint8)
         for row, (_, sequence) in zip(symbols, records, strict=True):
@@ -71,6 +73,13 @@ class Alignment:
         rows = [row for row, name in enumerate(self.taxa) if name not in names]
         return replace(self, taxa=tuple(self.taxa[row] for row in rows), symbols=self.symbols[rows])
 
+    def without_empty_rows(self) -> "Alignment":
+        """Leave out the taxa that have no data at all, which no method could place."""
+        masks, unknown = self.alphabet.masks, self.alphabet.any_state
+        rows = zip(self.taxa, self.symbols, strict=True)
+        empty = [name for name, row in rows if (masks[row] == unknown).all()]
+        return self.without(empty) if empty else self
+
     def state_counts(self) -> Integers:
         """How often each taxon has each state unambiguously, taxa by states."""
         codes = list(self.alphabet.states.encode())
@@ -78,8 +87,6 @@ class Alignment:
 
 
 def _check_shape(records: list[Record], source: str) -> None:
-    if len(records) < 2:
-        raise UserError(f"{source}: an alignment needs two sequences; this has {len(records)}.")
     check_alignment_size(source, len(records), len(records[0][1]))
     names = Counter(name for name, _ in records)
     if "" in names:

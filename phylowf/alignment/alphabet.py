@@ -50,3 +50,4 @@ DNA = Alphabet(
 PROTEIN = Alphabet(
     "protein", "ACDEFGHIKLMNPQRSTVWY", unknown="X?-*UO", ambiguous={"B": "DN", "Z": "EQ", "J": "IL"}
 )
+ALPHABETS = {alphabet.name: alphabet for alphabet in (DNA, PROTEIN)}

@@ -41,19 +41,19 @@ class Joins(NamedTuple):
 
 
 def neighbor_joining(matrix: Matrix) -> Tree | None:
-    """The NJ tree, or None if a distance is missing."""
+    """The NJ tree, or None if a distance is missing or there are only two taxa."""
+    if len(matrix.taxa) < 3:
+        return None
     return (
         None if np.isnan(matrix.values).any() else Joins.of(matrix.values[None]).tree(matrix.taxa)
     )
 
 
-def cluster(matrix: Matrix, method: str) -> Tree | None:
+def cluster(matrix: Matrix, method: str) -> Tree:
     """The rooted tree of `upgma`, which weights clusters by their sizes, or of `wpgma`."""
     from scipy.cluster.hierarchy import linkage  # slow to import
     from scipy.spatial.distance import squareform
 
-    if np.isnan(matrix.values).any():
-        return None
     rule = {"upgma": "average", "wpgma": "weighted"}[method]
     clades, heights = [1 << taxon for taxon in range(len(matrix.taxa))], [0.0] * len(matrix.taxa)
     lengths = {}

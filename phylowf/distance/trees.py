@@ -51,7 +51,8 @@ class DistanceTrees:
         for name, matrix in matrices.items():
             found._add_joined(name, matrix, replicates.get(name, []))
             for method in ("upgma", "wpgma"):
-                found._add(method, name, cluster(matrix, method), note=_why_missing(matrix))
+                why = _why_missing(matrix)
+                found._add(method, name, None if why else cluster(matrix, method), note=why)
         name = preferred(matrices)
         for method in METHODS:
             found._add_least_squares(method, name, matrices[name], fixed_tree)
@@ -147,5 +148,7 @@ def undefined_table(matrices: Mapping[str, Matrix], sites: Matrix | None) -> pd.
 
 
 def _why_missing(matrix: Matrix) -> str:
+    if len(matrix.taxa) < 3:
+        return "no tree: it needs three taxa"
     pairs = [f"{first} and {second}" for first, second in matrix.missing_pairs()]
     return f"no tree: there is no distance between {listing(pairs, 5)}" if pairs else ""

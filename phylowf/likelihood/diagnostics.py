@@ -18,7 +18,8 @@ from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.models import F84, OFF_DIAGONAL, SHARED
 from phylowf.likelihood.process import Process, process_of
 from phylowf.symmetry.statistics import matched_pairs
-from phylowf.tree.newick import quoted, topology
+from phylowf.tree.labels import clade_labels, edge_names, node_names
+from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 
 TABLES = ("fits", "edges", "nodes", "divergence")
@@ -44,29 +45,6 @@ def diagnostics(
             table.insert(0, "label", label)
             tables[name].append(table)
     return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-
-
-def node_names(tree: Tree) -> list[str]:
-    """Leaves go by their taxa and inner nodes by numbers, marked so as to be no taxon's name."""
-    mark = "node"
-    while any(name.startswith(mark) for name in tree.taxa):
-        mark = "_" + mark
-    return [*tree.taxa, *(f"{mark}{number}" for number in range(1, len(tree.inner_nodes) + 1))]
-
-
-def edge_names(tree: Tree) -> pd.DataFrame:
-    names = node_names(tree)
-    return pd.DataFrame(
-        {
-            "node": names[:-1],
-            "parent": [names[n] for n in tree.parents[:-1]],
-            "below": _below(tree)[:-1],
-        }
-    )
-
-
-def _below(tree: Tree) -> list[str]:
-    return [",".join(map(quoted, tree.names(clade))) for clade in tree.clades]
 
 
 def _checks(fit: Fit, data: Data, processes: list[Process]) -> pd.DataFrame:
@@ -132,7 +110,7 @@ def _f84_lengths(tree: Tree, whole: Data) -> dict[str, Floats]:
 def _nodes(tree: Tree, data: Data, processes: list[Process]) -> pd.DataFrame:
     by_part = [process.marginals(tree).sum(axis=1) for process in processes]
     frequencies = np.average(by_part, axis=0, weights=[part.site_count for part in data.parts])
-    table = pd.DataFrame({"node": node_names(tree), "below": _below(tree)})
+    table = pd.DataFrame({"node": node_names(tree), "below": clade_labels(tree)})
     table[list(DNA.states)] = frequencies
     return table
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.jit import inlined
+from phylowf.likelihood.models import GAMMA_RATES
 
-CLASSES = 4
 MOST_VARIANCE = 50.0
 _STEPS = 2048
 _STEP = math.sqrt(MOST_VARIANCE) / _STEPS
@@ -23,10 +23,10 @@ def rate_table() -> Floats:
     from scipy.special import gammainc, gammaincinv  # slow to import
 
     shapes = (_STEP * np.arange(1, _STEPS + 3))[:, None] ** -2.0
-    quartiles = gammaincinv(shapes, np.arange(CLASSES + 1) / CLASSES)
-    rates = CLASSES * np.diff(gammainc(shapes + 1, quartiles))
+    quartiles = gammaincinv(shapes, np.arange(GAMMA_RATES + 1) / GAMMA_RATES)
+    rates = GAMMA_RATES * np.diff(gammainc(shapes + 1, quartiles))
     # The grid starts one step below zero, where the classes are those above it in reverse.
-    return np.vstack([rates[0, ::-1], np.ones(CLASSES), rates])
+    return np.vstack([rates[0, ::-1], np.ones(GAMMA_RATES), rates])
 
 
 @inlined

@@ -11,7 +11,7 @@ from phylowf import LEVEL
 from phylowf.alignment.alphabet import DNA
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.diagnostics import edge_names
+from phylowf.tree.labels import edge_names
 from phylowf.likelihood.edges import NO_COUNT, joint_counts, symmetry_statistics
 from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.models import F84, GTR, TRANSITION_MATRIX, Model

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from phylowf.arrays import Floats
-from phylowf.likelihood.gamma import CLASSES
 
 FREQUENCIES = 0  # four, at the root
 EXCHANGES = 4  # AC AG AT CG CT GT; for F84, its kappa alone
@@ -24,7 +23,7 @@ LENGTH = 1
 RATE_MATRIX = 12  # the entries off its diagonal, by rows, times the edge's duration
 TRANSITION_MATRIX = 16
 
-EQUAL_RATES, INVARIABLE_SITES, GAMMA_RATES = 1, 2, CLASSES  # as numbers of classes
+EQUAL_RATES, INVARIABLE_SITES, GAMMA_RATES = 1, 2, 4  # as numbers of classes
 
 OFF_DIAGONAL = ~np.eye(4, dtype=bool)
 

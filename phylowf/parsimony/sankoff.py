@@ -1,6 +1,5 @@
 """Sankoff parsimony: any costs of change, on any tree."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from phylowf.arrays import Floats, Integers
-from phylowf.errors import UserError, listing
-from phylowf.files import PathLike
-from phylowf.grids import read_grid, read_number
 from phylowf.jit import kernel
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
@@ -113,39 +109,3 @@ def sankoff_search(
     drawn = [fitch_tree(Bits.of(characters.resampled(random)), random).tree for _ in range(extra)]
     ends = (climb(Length(tree, sankoff.length(tree)), scorer) for tree in [*starts, *drawn])
     return min(ends, key=lambda end: end.length)
-
-
-def transition_transversion_costs(transition: float, transversion: float, states: str) -> Floats:
-    """Costs for DNA. A change to or from a gap costs as much as a transversion."""
-    costs = np.full((len(states), len(states)), float(transversion))
-    costs[[0, 2, 1, 3], [2, 0, 3, 1]] = transition
-    np.fill_diagonal(costs, 0.0)
-    return costs
-
-
-def read_costs(path: PathLike, states: str) -> Floats:
-    """Read a square table whose first row and first column name the states."""
-    (_, header), *rows = read_grid(path)
-
-    def state(label: str) -> str:
-        return re.sub("^U$", "T", label.upper()) if "W" not in states else label.upper()
-
-    columns = [state(label) for label in header if label][-max(len(rows), 1) :]
-    cells = {
-        (state(row[0]), column): read_number(cell, f"{path}, line {line}, column {column}")
-        for line, row in rows
-        if len(row) == len(columns) + 1
-        for column, cell in zip(columns, row[1:], strict=True)
-    }
-    if absent := [f"{a}-{b}" for a in states for b in states if (a, b) not in cells]:
-        raise UserError(
-            f"{path}: there is no cost for {listing(absent)}. Give a square table whose first row "
-            f"and first column hold the states {' '.join(states)}."
-        )
-    for a, b in cells:
-        if cells[a, b] < 0 or cells[a, b] != cells.get((b, a)) or (a == b and cells[a, b]):
-            raise UserError(
-                f"{path}: the cost of {a}-{b} is {cells[a, b]:g}. Trees are unrooted, so costs "
-                "must be the same in both directions, not negative, and zero on the diagonal."
-            )
-    return np.array([[cells[a, b] for b in states] for a in states])

@@ -1,6 +1,6 @@
 """The matched-pairs tests of every pair of taxa, and what they say of a subset as a whole."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,13 +41,15 @@ class PairTests:
         values["p_holm"] = np.fmin(*adjusted.reshape(2, -1))
         return cls(alignment, values.pop("first"), values.pop("second"), values)
 
-    def pairs(self) -> pd.DataFrame:
-        values, taxa = self.values, self.alignment.taxa
+    def pairs(self, most: int | None = None) -> pd.DataFrame:
+        """A row for each pair, or for the `most` that have the smallest Bowker p-values."""
+        listed = np.sort(np.argsort(self.values["bowker_p"], kind="stable")[:most])
+        values, taxa = {k: v[listed] for k, v in self.values.items()}, self.alignment.taxa
         reason = sum(values[key] == 0 for key in ("ababneh_df", "bowker_df", "sites"))
         return pd.DataFrame(
             {
-                "taxon1": pd.Categorical.from_codes(self.first, taxa),
-                "taxon2": pd.Categorical.from_codes(self.second, taxa),
+                "taxon1": pd.Categorical.from_codes(self.first[listed], taxa),
+                "taxon2": pd.Categorical.from_codes(self.second[listed], taxa),
                 **values,
                 "note": pd.Categorical.from_codes(reason, _NOTES),
             }
@@ -66,6 +68,7 @@ class PairTests:
                 **dict(zip(self.alignment.alphabet.states, frequencies.T, strict=True)),
                 "mean_effect": mean_effect,
                 "failed_pairs": self._per_taxon(self.values["p_holm"] < LEVEL).astype(int),
+                "drives": self._drivers(mean_effect),
                 "note": np.where(partners > 0, "", "no unambiguous site in common with any taxon"),
             }
         )
@@ -87,6 +90,20 @@ class PairTests:
         summary |= dict(zip(("divergent_taxon1", "divergent_taxon2"), names, strict=True))
         return summary | {f"divergent_{test}_p": values[f"{test}_p"][pair] for test in TESTS}
 
+    def _drivers(self, mean_effect: np.ndarray) -> np.ndarray:
+        """A few taxa that between them are in every failed pair, chosen greedily."""
+        failed = self.values["p_holm"] < LEVEL
+        drivers, failures = np.zeros(len(mean_effect), bool), self._per_taxon(failed)
+        if not failed.any():
+            return drivers
+        linked = np.zeros((len(drivers), len(drivers)), bool)
+        linked[self.first, self.second] = linked[self.second, self.first] = failed
+        while failures.max() > 0:
+            taxon = np.nanargmax(failures + mean_effect / 2)  # the effect only breaks ties
+            failures -= linked[taxon]
+            drivers[taxon], failures[taxon] = True, 0
+        return drivers
+
     def _per_taxon(self, values: np.ndarray) -> np.ndarray:
         count = len(self.alignment.taxa)
         return np.bincount(self.first, values, count) + np.bincount(self.second, values, count)
@@ -100,13 +117,6 @@ def _test_run(first: Integers, second: Integers, counts: Integers) -> dict[str, 
         divergence = (sites - np.einsum("pii->p", counts)) / sites
     located = {"first": first, "second": second, "sites": sites}
     return located | matched_pairs(counts) | {"effect": effect, "divergence": divergence}
-
-
-def tests_by_subset(
-    alignment: Alignment, subsets: Mapping[str, Integers]
-) -> Iterator[tuple[str, PairTests]]:
-    for name, sites in subsets.items():
-        yield name, PairTests.of(alignment.at(sites))
 
 
 def verdicts(summaries: Mapping[str, dict[str, Any]], *families: Collection[str]) -> pd.DataFrame:

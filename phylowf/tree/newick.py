@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from phylowf.errors import UserError, listing, with_suggestion
 from phylowf.files import PathLike, read_text, write_text
@@ -34,9 +35,15 @@ def quoted(name: str) -> str:
     return name if re.fullmatch(r"[\w.|/-]+", name) else "'" + name.replace("'", "''") + "'"
 
 
-def write_tree(path: PathLike, tree: Tree | None, labels: Mapping[int, str] | None = None) -> None:
-    """Write a tree, or an empty file for one that could not be built."""
+def write_tree(path: PathLike, tree: Tree | None, support: Mapping[int, float] | None = None) -> None:
+    """Write a tree with its support in percent, or an empty file for one that could not be built."""
+    labels = {edge: f"{100 * share:.0f}" for edge, share in (support or {}).items()}
     write_text(path, "" if tree is None else newick(tree, labels) + "\n")
+
+
+def read_result_tree(path: PathLike) -> Tree | None:
+    """Read what `write_tree` wrote."""
+    return parse_tree(read_text(path)) if Path(path).stat().st_size else None
 
 
 def read_trees(path: PathLike, taxa: Taxa, excluded: Sequence[str] = ()) -> list[Tree]:
@@ -102,7 +109,7 @@ def parse_trees(
 
 def _match_names(labels: list[str], taxa: Taxa, excluded: Sequence[str], place: str) -> list[int]:
     """Each label's bit, or 0 if it is excluded. In Newick an underscore may stand for a space."""
-    exact = {name: 0 for name in excluded} | {name: 1 << rank for rank, name in enumerate(taxa)}
+    exact = dict.fromkeys(excluded, 0) | {name: 1 << rank for rank, name in enumerate(taxa)}
     loose = {name.replace(" ", "_"): bit for name, bit in exact.items()}
     bits = [exact.get(label, loose.get(label.replace(" ", "_"), -1)) for label in labels]
     present = set(bits)

@@ -1,0 +1,124 @@
+"""Named sets of sites: codon positions, loci, and the loci that pass or fail the symmetry tests."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phylowf.alignment.partitions import Loci
+from phylowf.arrays import Integers
+from phylowf.errors import UserError, listing, with_suggestion
+
+POSITIONS = {"pos1": (1,), "pos2": (2,), "pos3": (3,), "pos12": (1, 2)}
+BY_VERDICT = {"passing": "pass", "failing": "fail"}
+_RESERVED = ("all", *POSITIONS, *BY_VERDICT)
+_SINGLE_POSITIONS = ("pos1", "pos2", "pos3")
+
+
+@dataclass(frozen=True, eq=False)
+class Subsets:
+    """
+    Attributes:
+        codon_start: The site of the first whole codon, counted from 1: in the alignment, or in each
+            coding locus. The one or two sites of a cut codon before it keep their positions.
+    """
+
+    site_count: int
+    loci: Loci
+    codon_start: int | Mapping[str, int] | None = None
+
+    def check(self, place: str) -> None:
+        if taken := [n for n in self.loci if n in _RESERVED or n in self.locus_positions]:
+            raise UserError(
+                f"{place}: phylowf has its own subset called {listing(taken)}. Rename the locus."
+            )
+
+    @cached_property
+    def frames(self) -> dict[str, tuple[Integers, int]]:
+        """The sites and first whole codon of each stretch that is read in one frame."""
+        if not isinstance(self.codon_start, Mapping):
+            whole = np.arange(self.site_count)
+            return {"all": (whole, self.codon_start)} if self.codon_start else {}
+        if unknown := [with_suggestion(n, self.loci) for n in self.codon_start if n not in self.loci]:
+            raise UserError(f"`codon_start`: there is no locus {listing(unknown)}. Mend the name.")
+        return {name: (self.loci[name], start) for name, start in self.codon_start.items()}
+
+    @cached_property
+    def positions(self) -> Integers:
+        """Each site's codon position, or 0."""
+        positions = np.zeros(self.site_count, np.int8)
+        for name, (sites, start) in self.frames.items():
+            if start + 2 > len(sites):
+                raise UserError(
+                    f"`codon_start`: no whole codon starts at site {start} of '{name}', which has "
+                    f"{len(sites)} sites. Give the site of its first whole codon."
+                )
+            offsets = np.arange(len(sites)) - (start - 1)
+            positions[sites] = np.where((offsets >= 0) | (start <= 3), offsets % 3 + 1, 0)
+        return positions
+
+    @cached_property
+    def main(self) -> dict[str, Integers]:
+        """`all`, and the codon positions if there are any."""
+        sites = {name: np.flatnonzero(np.isin(self.positions, at)) for name, at in POSITIONS.items()}
+        return {"all": np.arange(self.site_count)} | (sites if self.frames else {})
+
+    @cached_property
+    def locus_positions(self) -> dict[str, Integers]:
+        """`<locus>.pos1` and so on, for the loci that have more than one position."""
+        subsets = {}
+        for locus, sites in self.loci.items() if self.frames else ():
+            found = {f"{locus}.pos{n}": sites[self.positions[sites] == n] for n in (1, 2, 3)}
+            if sum(len(at) > 0 for at in found.values()) > 1:
+                subsets |= found
+        return subsets
+
+    def by_verdict(self, verdicts: Mapping[str, str]) -> dict[str, Integers]:
+        """`passing` and `failing`. A site that is in a failing locus never passes."""
+        if not self.loci:
+            return {}
+        passing, failing = (
+            self._union(name for name in self.loci if verdicts.get(name) == verdict)
+            for verdict in BY_VERDICT.values()
+        )
+        return {"passing": np.flatnonzero(passing & ~failing), "failing": np.flatnonzero(failing)}
+
+    def sites(self, name: str, verdicts: Mapping[str, str] | None = None) -> Integers:
+        known = self.main | self.loci | self.locus_positions | self.by_verdict(verdicts or {})
+        if name not in known:
+            needs = "`codon_start`" if name in POSITIONS else "`partitions`"
+            remedy = f"It needs {needs}." if name in _RESERVED else "Mend the name."
+            raise UserError(f"`analyse`: there is no subset {with_suggestion(name, known)}. {remedy}")
+        return known[name]
+
+    def parts(self, sites: Integers, split: str, fewest: int) -> dict[str, Integers]:
+        """Divide a subset's columns among models of their own.
+
+        Args:
+            split: `auto` for codon positions, `loci` or `none`. Of loci that overlap, the first
+                takes the shared sites.
+            fewest: Parts with fewer sites are pooled as `(other)`, which if it is still too small
+                takes in the smallest of the rest.
+        """
+        by_position = {name: self.main[name] for name in _SINGLE_POSITIONS if name in self.main}
+        groups = {"auto": by_position, "loci": self.loci, "none": {}}[split]
+        owners = np.full(self.site_count, -1)
+        for number, group in reversed(list(enumerate(groups.values()))):
+            owners[group] = number
+        owners = owners[sites]
+        sizes = np.bincount(owners[owners >= 0], minlength=len(groups))
+        kept = sorted(np.flatnonzero(sizes >= fewest), key=lambda number: -sizes[number])
+        if kept and 0 < len(sites) - sizes[kept].sum() < fewest:
+            kept.pop()
+        names = list(groups)
+        parts = {names[number]: np.flatnonzero(owners == number) for number in sorted(kept)}
+        if len(rest := np.flatnonzero(~np.isin(owners, kept))):
+            parts["(other)" if parts else "all"] = rest
+        return parts
+
+    def _union(self, names: Iterable[str]) -> np.ndarray:
+        chosen = np.zeros(self.site_count, bool)
+        for name in names:
+            chosen[self.loci[name]] = True
+        return chosen

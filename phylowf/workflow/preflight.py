@@ -1,0 +1,115 @@
+"""What is done once, before the first job.
+
+Snakemake deletes a job's old outputs before it runs the job. Reading every input here first means
+that a bad one costs no result, and that its message is not buried in a failed job's.
+"""
+
+import logging
+import shutil
+from pathlib import Path
+
+from phylowf.alignment.alphabet import DNA
+from phylowf.alignment.subsets import POSITIONS
+from phylowf.errors import UserError
+from phylowf.files import read_json, write_json
+from phylowf.tree.newick import read_trees
+from phylowf.workflow.configuration import Settings
+from phylowf.workflow.ingest import check_exclusion, check_names, ingest, read_fixed_tree, subsets_of
+from phylowf.workflow.run import Run
+
+logger = logging.getLogger(__name__)
+
+# The folders that hold one folder per subset, and the stages that each belongs to.
+_STAGE_FOLDERS = {
+    "likelihood": {"likelihood", "clock"},
+    "model_test": {"model_test"},
+    "parsimony": {"parsimony"},
+    "distance": {"distance"},
+    "clock": {"clock"},
+    "comparison": {"symmetry", "distance"},
+}
+
+
+def preflight(run: Run, unnamed: bool) -> None:
+    """Args: unnamed: Whether the one dataset took its name from its file."""
+    for folder, dataset in run.datasets.items():
+        if unnamed:
+            _refuse_namesake(Path(run.results, folder), dataset)
+        try:
+            check_dataset(dataset)
+        except UserError as error:
+            raise UserError(f"dataset '{run.name(folder)}': {error}") from error
+    current = {Path(stamp) for stamp in run.stamps()}
+    for stamp in [stamp for folder in {p.parent for p in current} for stamp in folder.glob("*")]:
+        if stamp not in current:
+            shutil.rmtree(stamp)
+    for folder, dataset in run.datasets.items():
+        write_json(Path(run.results, folder, "work/origin.json"), _origin(dataset))
+
+
+def check_dataset(dataset: Settings) -> None:
+    """Read all of a dataset's files, as its jobs will."""
+    path, excluded = dataset["distances"] or dataset["alignment"], dataset["exclude"]
+    if not Path(path).exists():
+        return  # it is still to be downloaded
+    if dataset["distances"]:
+        from phylowf.distance.matrix import read_matrix
+
+        names = read_matrix(path).taxa
+        check_exclusion(excluded, names, path)
+        taxa = tuple(name for name in names if name not in excluded)
+    else:
+        taxa = _check_alignment(path, dataset)
+    check_names(dataset["outgroup"], taxa, "outgroup", path)
+    if len(dataset["outgroup"]) == len(taxa):
+        raise UserError(f"{path}: `outgroup` names every taxon. Leave the ingroup out of it.")
+    if dataset["trees"]:
+        read_trees(dataset["trees"], taxa, excluded)
+    read_fixed_tree(dataset["fixed_tree"], taxa, excluded)
+
+
+def _check_alignment(path: str, dataset: Settings) -> tuple[str, ...]:
+    alignment, loci = ingest(path, dataset)
+    subsets = subsets_of(alignment.site_count, loci, dataset["partitions"], dataset["codon_start"])
+    subsets.check(dataset["partitions"] or path)
+    for name in dataset["analyse"]:
+        subsets.sites(name)
+    if dataset["split"] == "loci" and not subsets.loci:
+        raise UserError("`split: loci` needs `partitions`, or a folder of loci under `alignment`.")
+    if alignment.alphabet is not DNA and dataset["codon_start"]:
+        raise UserError(f"{path}: these are protein sequences. Remove `codon_start`.")
+    if dataset["costs"]:
+        from phylowf.parsimony.costs import cost_matrix
+
+        cost_matrix(dataset["costs"], alignment.alphabet.states + "-" * (dataset["gaps"] == "state"))
+    return alignment.taxa
+
+
+def _origin(dataset: Settings) -> str:
+    return str(dataset["distances"] or dataset["alignment"])
+
+
+def _refuse_namesake(folder: Path, dataset: Settings) -> None:
+    record = folder / "work/origin.json"
+    if record.exists() and (earlier := read_json(record)) != _origin(dataset):
+        raise UserError(
+            f"{folder} holds the results for {earlier}, which has the same name as "
+            f"{_origin(dataset)}. Add name=something to --config."
+        )
+
+
+def remove_stale_results(run: Run) -> None:
+    """Remove what earlier settings gave for this run's datasets, and these do not."""
+    for folder, dataset in run.datasets.items():
+        root = Path(run.results, folder)
+        plans = read_json(root / "work/plan.json") if (root / "work/plan.json").exists() else None
+        if plans is None or plans.keys() != set(run.analysed(folder)):
+            continue
+        for name, needs in _STAGE_FOLDERS.items():
+            for found in root.glob(f"{name}/*/"):
+                if found.name not in plans or not needs & {"symmetry", *plans[found.name]["stages"]}:
+                    shutil.rmtree(found)
+        kept = {"all", *plans, *(POSITIONS if dataset["codon_start"] else ())}
+        for found in root.glob("alignment/*.fasta"):
+            if found.stem not in kept:
+                found.unlink()

@@ -1,0 +1,113 @@
+"""One run of the workflow: its paths, and what each step's results depend on.
+
+This runs whenever Snakemake reads the Snakefile, so it imports nothing heavy.
+"""
+
+import hashlib
+import json
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from phylowf.errors import UserError
+from phylowf.files import checksum
+from phylowf.source import package_hash
+from phylowf.workflow.configuration import FILE_KEYS, Settings
+
+_MOST_NAME_BYTES = 200
+
+# The settings that each step reads. A step also reruns when a step before it does.
+STEPS = {
+    "ingest": ("alignment", "distances", "download", "alphabet", "exclude"),
+    "subset": ("codon_start", "partitions"),
+    "symmetry": ("codon_start", "partitions", "genetic_code", "pairs"),
+    "plan": (
+        "analyse", "stages", "rates", "searches", "bootstrap", "support", "fixed_tree", "batch_seconds",
+    ),
+    "parts": ("codon_start", "partitions", "split", "rates"),
+    "explore": ("seed", "rates", "outgroup", "searches"),
+    "likelihood": ("seed", "rates", "outgroup", "trees", "fixed_tree"),
+    "model_test": ("seed", "rates", "outgroup", "bootstrap"),
+    "fitch": ("seed", "gaps", "moves", "costs", "support", "fixed_tree"),
+    "probability": ("seed", "gaps", "unknown", "trees", "fixed_tree", "stages"),
+    "distance": ("seed", "support", "fixed_tree"),
+    "verdict": ("stages", "rates", "fixed_tree", "bootstrap"),
+}  # fmt: skip
+
+
+def encoded(name: str) -> str:
+    """A user's name as one harmless part of a path."""
+    text = quote(name, safe="")
+    if len(text) > _MOST_NAME_BYTES:
+        raise UserError(f"'{name[:40]}...' is too long a name for a folder. Shorten it.")
+    return "%2E" + text[1:] if text.startswith(".") else text
+
+
+class Run:
+    """Datasets and subsets are given to the methods as wildcards hold them: percent-encoded."""
+
+    def __init__(self, configuration: Settings) -> None:
+        self.configuration = configuration
+        self.results: str = configuration["results"]
+        self.datasets: dict[str, Settings] = {
+            encoded(name): dataset for name, dataset in configuration["datasets"].items()
+        }
+        self._checksum = cache(checksum)
+
+    @cached_property
+    def source(self) -> str:
+        return package_hash()
+
+    def analysed(self, dataset: str) -> list[str]:
+        return [encoded(name) for name in self.datasets[dataset]["analyse"]]
+
+    def missing_downloads(self) -> dict[str, Settings]:
+        """By path. A file that is present must be no rule's output, or `-F` would delete it."""
+        wanted = (dataset for dataset in self.datasets.values() if dataset["download"])
+        return {d["alignment"]: d["download"] for d in wanted if not Path(d["alignment"]).exists()}
+
+    def settings(self, dataset: str, step: str) -> Settings:
+        """A step's `params`: its settings, with checksums in place of files, and the source's hash."""
+        values = self.configuration | self.datasets[dataset]
+        settings = {key: values[key] for key in STEPS[step]}
+        for key, path in self.files(dataset, step).items():
+            # A download's own checksums are among its settings.
+            settings[key] = None if key == "alignment" and values["download"] else self._checksum(path)
+        return settings | {"exclude": values["exclude"], "source": self.source}
+
+    def files(self, dataset: str, step: str) -> dict[str, str]:
+        """The user's files that a step reads."""
+        values = self.datasets[dataset]
+        return {k: values[k] for k in STEPS[step] if k in FILE_KEYS and isinstance(values[k], str)}
+
+    def stamp(self, dataset: str, step: str) -> str:
+        """An empty input named after a step's settings.
+
+        Snakemake remembers `params` in the working directory, and would miss a change made from
+        another. A stamp lies with the results.
+        """
+        return f"{self.results}/{dataset}/work/stamps/{step}.{_digest(self.settings(dataset, step))}"
+
+    def stamps(self) -> list[str]:
+        steps = [self.stamp(dataset, step) for dataset in self.datasets for step in STEPS]
+        return [*steps, self.whole_stamp]
+
+    @cached_property
+    def whole_stamp(self) -> str:
+        """The stamp of what covers all datasets."""
+        steps = [Path(self.stamp(d, step)).name for d in self.datasets for step in STEPS]
+        shared = {key: value for key, value in self.configuration.items() if key != "results"}
+        return f"{self.results}/work/stamps/run.{_digest([shared, steps, self.source])}"
+
+    def input_checksums(self) -> dict[str, str]:
+        paths = (p for d in self.datasets for step in STEPS for p in self.files(d, step).values())
+        return {path: self._checksum(path) for path in paths}
+
+    @staticmethod
+    def name(wildcard: str) -> str:
+        return unquote(wildcard)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,94 @@
+"""From the user's files to `alignment/<subset>.fasta`, and the plan of what each subset gets."""
+
+for number, (path, source) in enumerate(RUN.missing_downloads().items(), 1):
+
+    rule:
+        name:
+            f"download_{number}"
+        localrule: True
+        output:
+            path,
+        log:
+            f"{RESULTS}/work/logs/download_{number}.log",
+        params:
+            source=lambda wildcards, source=source: source,
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/download.py"
+
+
+rule ingest:
+    """Read the alignment, and write it as FASTA with its rows in order."""
+    input:
+        step_inputs("ingest"),
+    output:
+        alignment=DATASET + "/alignment/all.fasta",
+        summary=WORK + "/summary.json",
+    log:
+        LOGS + "/ingest.log",
+    wildcard_constraints:
+        dataset=ALIGNMENTS,
+    params:
+        settings=settings("ingest"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/ingest.py"
+
+
+rule ingest_matrix:
+    """Read a distance matrix for its taxa."""
+    input:
+        step_inputs("ingest"),
+    output:
+        summary=WORK + "/summary.json",
+    log:
+        LOGS + "/ingest.log",
+    wildcard_constraints:
+        dataset=MATRICES,
+    params:
+        settings=settings("ingest"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/ingest_matrix.py"
+
+
+rule subset:
+    """Cut out the sites of one subset."""
+    input:
+        step_inputs("subset"),
+        unpack(verdicts_if_needed),
+        sequences=rules.ingest.output.alignment,
+        summary=rules.ingest.output.summary,
+    output:
+        DATASET + "/alignment/{subset}.fasta",
+    log:
+        LOGS + "/{subset}/subset.log",
+    wildcard_constraints:
+        subset=r"(?!all\.fasta$)[^/]+",
+    params:
+        settings=settings("subset"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/subset.py"
+
+
+checkpoint plan:
+    """Decide which stages each analysed subset can have, and in how many jobs."""
+    input:
+        step_inputs("plan"),
+        subsets=analysed_alignments,
+        summary=rules.ingest.output.summary,
+    output:
+        WORK + "/plan.json",
+    log:
+        LOGS + "/plan.log",
+    params:
+        settings=settings("plan"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/plan.py"

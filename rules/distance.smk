@@ -1,0 +1,23 @@
+"""From a subset's alignment, or a supplied matrix, to `distance/<subset>/`."""
+
+DISTANCE = DATASET + "/distance/{subset}"
+
+
+rule distance:
+    """Distances, the trees built from them, and how tree-like they are."""
+    input:
+        step_inputs("distance"),
+        unpack(sequences),
+        compiled=COMPILED[1],
+    output:
+        # Which matrices and trees there are depends on the data, so they share one output.
+        directory(DISTANCE),
+    log:
+        LOGS + "/{subset}/distance.log",
+    params:
+        settings=settings("distance"),
+        plan=planned("nj_support"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/distance.py"

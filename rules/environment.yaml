@@ -1,0 +1,16 @@
+# Only for `--sdm conda`. An ordinary run uses the environment that phylowf is installed in.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11
+  - biopython >=1.85
+  - cvxpy >=1.6
+  - dendropy >=5
+  - jsonschema >=4.18
+  - numba >=0.61
+  - numpy >=2
+  - pandas >=2.2
+  - platformdirs >=4
+  - pyyaml >=6
+  - requests >=2.31
+  - scipy >=1.14

@@ -1,0 +1,42 @@
+"""From every stage's results to `comparison/<subset>/`, and the run's provenance."""
+
+COMPARISON = DATASET + "/comparison/{subset}"
+
+
+rule verdict:
+    """Compare the methods' trees, and draw the conclusion."""
+    input:
+        step_inputs("verdict"),
+        unpack(evidence),
+        trees=lambda wildcards: method_trees(wildcards, TREE_STAGES).values(),
+    output:
+        trees=COMPARISON + "/trees.tsv",
+        distances=COMPARISON + "/robinson_foulds.tsv",
+        verdict=COMPARISON + "/verdict.json",
+    log:
+        LOGS + "/{subset}/verdict.log",
+    params:
+        settings=settings("verdict"),
+        plan=planned("models", "too_few_data", "skipped", "absent", "stages", "taxa", "sites"),
+        methods=lambda wildcards: list(method_trees(wildcards, TREE_STAGES)),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/verdict.py"
+
+
+rule provenance:
+    """Record the versions, the configuration and the inputs' checksums."""
+    input:
+        RUN.whole_stamp,
+        expand(rules.ingest.output.summary, dataset=RUN.datasets),
+    output:
+        f"{RESULTS}/provenance.json",
+    log:
+        f"{RESULTS}/work/logs/provenance.log",
+    params:
+        configuration=lambda wildcards: RUN.configuration | {"results": None},
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/provenance.py"
