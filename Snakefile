@@ -19,8 +19,8 @@ rule all:
     default_target: True
     localrule: True
     input:
-        RUN.stamps(),
-        all_results,
+        lambda wildcards: RUN.stamps(),
+        dataset_results,
         f"{RESULTS}/provenance.json",
 
 

@@ -3,3 +3,4 @@
 __version__ = "0.1.0.dev0"
 
 LEVEL = 0.05  # of every test
+SMALL_EFFECT = 0.03  # compositions closer than this are said to differ little

@@ -46,7 +46,7 @@ def writing(path: PathLike) -> Iterator[TextIO]:
     """Open a file that takes the place of `path` only once it is complete."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.unfinished")
+    unfinished = path.with_name(f".{os.getpid()}.unfinished")
     try:
         with unfinished.open("w", encoding="utf-8", newline="") as stream:
             yield stream

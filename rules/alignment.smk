@@ -28,7 +28,7 @@ rule ingest:
     log:
         LOGS + "/ingest.log",
     wildcard_constraints:
-        dataset=ALIGNMENTS,
+        dataset=datasets_pattern(matrices=False),
     params:
         settings=settings("ingest"),
     conda:
@@ -46,7 +46,7 @@ rule ingest_matrix:
     log:
         LOGS + "/ingest.log",
     wildcard_constraints:
-        dataset=MATRICES,
+        dataset=datasets_pattern(matrices=True),
     params:
         settings=settings("ingest"),
     conda:

@@ -1,5 +1,7 @@
 """The configuration, the paths, and the helpers that the other rules share."""
 
+import re
+
 from phylowf.files import read_json
 from phylowf.workflow.configuration import load_configuration
 from phylowf.workflow.job import plain_errors
@@ -14,6 +16,7 @@ DATASET = RESULTS + "/{dataset}"
 WORK = DATASET + "/work"
 LOGS = DATASET + "/logs"
 ENVIRONMENT = "environment.yaml"
+TREE_STAGES = ["likelihood", "parsimony", "distance"]
 
 
 wildcard_constraints:
@@ -26,14 +29,16 @@ wildcard_constraints:
 def start_run():
     from phylowf.workflow.preflight import preflight
 
+    is_one_file = "alignment" in OPTIONS or "distances" in OPTIONS
     with plain_errors():
-        preflight(RUN, unnamed=bool({"alignment", "distances"} & {*OPTIONS}) and "name" not in OPTIONS)
+        preflight(RUN, unnamed=is_one_file and "name" not in OPTIONS)
 
 
 def finish_run():
-    from phylowf.workflow.preflight import remove_stale_results
+    from phylowf.workflow.finish import closing_lines, remove_stale_results
 
     remove_stale_results(RUN)
+    print(*closing_lines(RUN), sep="\n")
 
 
 def settings(step):
@@ -50,8 +55,16 @@ def step_inputs(step):
     return unpack(inputs)
 
 
+def whole_stamp(wildcards):
+    return RUN.whole_stamp
+
+
 def is_matrix(dataset):
     return RUN.datasets[dataset]["distances"] is not None
+
+
+def datasets_pattern(matrices):
+    return "|".join(re.escape(name) for name in RUN.datasets if is_matrix(name) == matrices) or "/"
 
 
 def sequences(wildcards):
@@ -62,9 +75,21 @@ def sequences(wildcards):
     return summary | {"sequences": (DATASET + "/alignment/{subset}.fasta").format(**wildcards)}
 
 
+def analysed_alignments(wildcards):
+    subsets = [] if is_matrix(wildcards.dataset) else RUN.analysed(wildcards.dataset)
+    return [f"{RESULTS}/{wildcards.dataset}/alignment/{name}.fasta" for name in subsets]
+
+
+def verdicts_if_needed(wildcards):
+    """Only the symmetry tests can tell which sites `passing` and `failing` hold."""
+    path = DATASET.format(**wildcards) + "/symmetry/subsets.tsv"
+    return {"verdicts": path} if wildcards.subset in ("passing", "failing") else {}
+
+
 def plan_of(wildcards):
     """What the subset can have. This waits for the checkpoint `plan`."""
-    return read_json(checkpoints.plan.get(dataset=wildcards["dataset"]).output[0])[wildcards["subset"]]
+    plans = read_json(checkpoints.plan.get(dataset=wildcards["dataset"]).output[0])
+    return plans[wildcards["subset"]]
 
 
 def planned(*keys):
@@ -83,51 +108,57 @@ def batches_of(kind):
     return files
 
 
-def method_trees(wildcards, stages):
+def method_trees(stages):
     """The file of each method's tree, for those of the stages that the subset has."""
-    plan = plan_of(wildcards)
-    measures = ["given"] if is_matrix(wildcards["dataset"]) else ["p", "jc", "paralinear"]
-    files = {
-        "likelihood": dict(zip(plan["models"], ["best_reversible", "best"])),
-        "parsimony": {"fitch": "fitch", "probability_parsimony": "best"},
-        "distance": {f"nj_{measure}": f"nj_{measure}" for measure in measures},
-    }
-    present = [*plan["stages"], "likelihood"]
-    return {
-        method: f"{RESULTS}/{wildcards['dataset']}/{stage}/{wildcards['subset']}/{name}.nwk"
-        for stage in stages
-        if stage in present
-        for method, name in files[stage].items()
-    }
+
+    def paths(wildcards):
+        plan = plan_of(wildcards)
+        measures = ["given"] if is_matrix(wildcards.dataset) else ["p", "jc", "paralinear"]
+        names = {
+            "likelihood": dict(zip(plan["models"], ["best_reversible", "best"])),
+            "parsimony": {"fitch": "fitch", "probability_parsimony": "best"},
+            "distance": {f"nj_{measure}": f"nj_{measure}" for measure in measures},
+        }
+        return {
+            method: f"{RESULTS}/{wildcards.dataset}/{stage}/{wildcards.subset}/{name}.nwk"
+            for stage in stages
+            if stage in [*plan["stages"], "likelihood"]
+            for method, name in names[stage].items()
+        }
+
+    return paths
 
 
-def all_results(wildcards):
-    files = []
-    for dataset, values in RUN.datasets.items():
-        folder = f"{RESULTS}/{dataset}"
-        subsets = RUN.analysed(dataset)
-        if not is_matrix(dataset):
-            codons = ["pos1", "pos2", "pos3", "pos12"] if values["codon_start"] else []
-            files += [f"{folder}/alignment/{name}.fasta" for name in ["all", *codons, *subsets]]
-            files += [f"{folder}/symmetry/{name}.tsv" for name in ("pairs", "subsets", "taxa")]
-        for subset in subsets:
-            plan = plan_of({"dataset": dataset, "subset": subset})
-            files += [
-                f"{folder}/{stage}/{subset}/{name}"
-                for stage, names in STAGE_RESULTS.items()
-                if stage in plan["stages"]
-                for name in names
-            ]
-            files.append(f"{folder}/comparison/{subset}/verdict.json")
-    return files
+def tree_outputs(stages):
+    """The outputs that hold `method_trees`: the distance stage's is its folder."""
+
+    def outputs(wildcards):
+        folder = (DATASET + "/distance/{subset}").format(**wildcards)
+        paths = method_trees(stages)(wildcards).values()
+        return sorted({folder if path.startswith(folder) else path for path in paths})
+
+    return outputs
 
 
-STAGE_RESULTS = {
-    "likelihood": ["topologies.tsv", "edges.tsv"],
-    "model_test": ["lrt.tsv"],
-    "parsimony": ["trees.tsv", "classical.tsv"],
-    "distance": ["trees.tsv"],
-}
+def evidence(wildcards):
+    """The tables that a verdict rests on."""
+    plan, tables = plan_of(wildcards), {}
+    if not is_matrix(wildcards.dataset):
+        tables |= {"subsets": "symmetry/subsets", "taxa": "symmetry/taxa"}
+    if plan["models"]:
+        tables["tests"] = "likelihood/{subset}/topology_tests"
+        tables["roots"] = "likelihood/{subset}/roots"
+    if "model_test" in plan["stages"]:
+        tables["lrt"] = "model_test/{subset}/lrt"
+    return {key: f"{DATASET}/{name}.tsv".format(**wildcards) for key, name in tables.items()}
+
+
+def dataset_results(wildcards):
+    return [
+        f"{RESULTS}/{dataset}/{path}"
+        for dataset in RUN.datasets
+        for path in RUN.expected(dataset, read_json(checkpoints.plan.get(dataset=dataset).output[0]))
+    ]
 
 
 rule stamp:

@@ -8,7 +8,6 @@ rule distance:
     input:
         step_inputs("distance"),
         unpack(sequences),
-        compiled=COMPILED[1],
     output:
         # Which matrices and trees there are depends on the data, so they share one output.
         directory(DISTANCE),

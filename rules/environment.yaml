@@ -6,7 +6,10 @@ dependencies:
   - biopython >=1.85
   - cvxpy >=1.6
   - dendropy >=5
+  - jinja2 >=3.1
   - jsonschema >=4.18
+  - matplotlib-base >=3.9
+  - msprime >=1.3
   - numba >=0.61
   - numpy >=2
   - pandas >=2.2

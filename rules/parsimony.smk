@@ -32,7 +32,7 @@ rule probability_parsimony:
         step_inputs("probability"),
         unpack(sequences),
         fitch=rules.fitch.output.tree,
-        others=lambda wildcards: method_trees(wildcards, ["likelihood", "distance"]).values(),
+        others=tree_outputs(["likelihood", "distance"]),
     output:
         trees=PARSIMONY + "/trees.tsv",
         best=PARSIMONY + "/best.nwk",
@@ -43,7 +43,7 @@ rule probability_parsimony:
         LOGS + "/{subset}/probability_parsimony.log",
     params:
         settings=settings("probability"),
-        others=lambda wildcards: list(method_trees(wildcards, ["likelihood", "distance"])),
+        trees=method_trees(["likelihood", "distance"]),
     conda:
         ENVIRONMENT
     script:

@@ -8,7 +8,8 @@ rule verdict:
     input:
         step_inputs("verdict"),
         unpack(evidence),
-        trees=lambda wildcards: method_trees(wildcards, TREE_STAGES).values(),
+        summary=rules.ingest.output.summary,
+        trees=tree_outputs(TREE_STAGES),
     output:
         trees=COMPARISON + "/trees.tsv",
         distances=COMPARISON + "/robinson_foulds.tsv",
@@ -17,8 +18,8 @@ rule verdict:
         LOGS + "/{subset}/verdict.log",
     params:
         settings=settings("verdict"),
-        plan=planned("models", "too_few_data", "skipped", "absent", "stages", "taxa", "sites"),
-        methods=lambda wildcards: list(method_trees(wildcards, TREE_STAGES)),
+        plan=planned("models", "too_few_data", "skipped", "absent"),
+        trees=method_trees(TREE_STAGES),
     conda:
         ENVIRONMENT
     script:
@@ -28,14 +29,14 @@ rule verdict:
 rule provenance:
     """Record the versions, the configuration and the inputs' checksums."""
     input:
-        RUN.whole_stamp,
+        whole_stamp,
         expand(rules.ingest.output.summary, dataset=RUN.datasets),
     output:
         f"{RESULTS}/provenance.json",
     log:
         f"{RESULTS}/work/logs/provenance.log",
     params:
-        configuration=lambda wildcards: RUN.configuration | {"results": None},
+        configuration=lambda wildcards: RUN.configuration,
     conda:
         ENVIRONMENT
     script:

@@ -29,12 +29,18 @@ class Alignment:
 
     @classmethod
     def from_records(
-        cls, records: Iterable[Record], source: str = "alignment", alphabet: Alphabet | None = None, fewest: int = 2
+        cls,
+        records: Iterable[Record],
+        source: str = "alignment",
+        alphabet: Alphabet | None = None,
+        fewest: int = 2,
     ) -> "Alignment":
         """Check named sequences and tell their alphabet. `source` names them in messages."""
         records = sorted(records)
         if len(records) < fewest:
-            raise UserError(f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} or more.")
+            raise UserError(
+                f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} or more."
+            )
         _check_shape(records, source)
         symbols = np.empty((len(records), len(records[0][1])), np.uint8)
         for row, (_, sequence) in zip(symbols, records, strict=True):
@@ -91,6 +97,8 @@ def _check_shape(records: list[Record], source: str) -> None:
     names = Counter(name for name, _ in records)
     if "" in names:
         raise UserError(f"{source}: a sequence has no name. Give each a name of its own.")
+    if broken := [repr(name) for name in names if "\n" in name]:
+        raise UserError(f"{source}: the name {listing(broken)} runs over a line. Close its quotes.")
     if repeated := [f"'{name}'" for name, count in names.items() if count > 1]:
         raise UserError(
             f"{source}: more than one sequence is called {listing(repeated)}. Give each a name "

@@ -23,7 +23,9 @@ def read_loci(folder: PathLike, alphabet: Alphabet | None = None) -> tuple[Align
     for path in paths:
         name = path.with_name(path.name.removesuffix(".gz")).stem
         if name in pieces:
-            raise UserError(f"{path}: another file also holds a locus '{name}'. Remove one of them.")
+            raise UserError(
+                f"{path}: another file also holds a locus '{name}'. Remove one of them."
+            )
         records, declared = parse_records(read_text(path), str(path))
         pieces[name] = Alignment.from_records(records, str(path), alphabet or declared, fewest=1)
         taxa.update(pieces[name].taxa)

@@ -24,10 +24,17 @@ def download(source: Mapping[str, Any]) -> Alignment:
     url, wanted, records = source["url"], source["sequences"], []
     in_file: dict[str, str] = {}
     if not all("accession" in entry for entry in wanted.values()):
-        in_file = {name.partition(" ")[0]: text for name, text in _fetch(url, {}, source.get("sha256"))}
+        in_file = {
+            name.partition(" ")[0]: text for name, text in _fetch(url, {}, source.get("sha256"))
+        }
     for name, entry in wanted.items():
         if "accession" in entry:
-            query = {"db": "nuccore", "id": entry["accession"], "rettype": "fasta", "retmode": "text"}
+            query = {
+                "db": "nuccore",
+                "id": entry["accession"],
+                "rettype": "fasta",
+                "retmode": "text",
+            }
             found = _fetch(url, query | {"seq_start": entry["start"], "seq_stop": entry["end"]})
             records.append((name, found[0][1]))
             time.sleep(_PAUSE)
@@ -37,7 +44,9 @@ def download(source: Mapping[str, Any]) -> Alignment:
     return Alignment.from_records(records, url)
 
 
-def check_sequences(records: list[Record], source: Mapping[str, Any], place: str, remedy: str) -> None:
+def check_sequences(
+    records: list[Record], source: Mapping[str, Any], place: str, remedy: str
+) -> None:
     """Compare each sequence, in upper case, with its SHA-256."""
     found = {name: _sha256(sequence.upper().encode()) for name, sequence in records}
     expected = {name: entry["sha256"] for name, entry in source["sequences"].items()}

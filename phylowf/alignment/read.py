@@ -3,6 +3,9 @@
 import io
 import re
 import warnings
+from pathlib import Path
+
+import numpy as np
 
 from phylowf.alignment.alignment import Alignment, Record
 from phylowf.alignment.alphabet import Alphabet
@@ -51,6 +54,13 @@ def write_fasta(path: PathLike, alignment: Alignment) -> None:
     with writing(path) as stream:
         for name, row in zip(alignment.taxa, alignment.symbols, strict=True):
             stream.write(f">{name}\n{row.tobytes().decode()}\n")
+
+
+def read_result_fasta(path: PathLike, alphabet: Alphabet) -> Alignment:
+    """Read what `write_fasta` wrote, which was checked then and may have no sites."""
+    lines = Path(path).read_bytes().split(b"\n")[:-1]
+    symbols = np.array([np.frombuffer(line, np.uint8) for line in lines[1::2]])
+    return Alignment(tuple(line[1:].decode() for line in lines[::2]), symbols, alphabet)
 
 
 def _read_fasta(text: str) -> list[Record]:

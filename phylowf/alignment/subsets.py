@@ -40,7 +40,9 @@ class Subsets:
         if not isinstance(self.codon_start, Mapping):
             whole = np.arange(self.site_count)
             return {"all": (whole, self.codon_start)} if self.codon_start else {}
-        if unknown := [with_suggestion(n, self.loci) for n in self.codon_start if n not in self.loci]:
+        if unknown := [
+            with_suggestion(n, self.loci) for n in self.codon_start if n not in self.loci
+        ]:
             raise UserError(f"`codon_start`: there is no locus {listing(unknown)}. Mend the name.")
         return {name: (self.loci[name], start) for name, start in self.codon_start.items()}
 
@@ -61,7 +63,9 @@ class Subsets:
     @cached_property
     def main(self) -> dict[str, Integers]:
         """`all`, and the codon positions if there are any."""
-        sites = {name: np.flatnonzero(np.isin(self.positions, at)) for name, at in POSITIONS.items()}
+        sites = {
+            name: np.flatnonzero(np.isin(self.positions, at)) for name, at in POSITIONS.items()
+        }
         return {"all": np.arange(self.site_count)} | (sites if self.frames else {})
 
     @cached_property
@@ -89,7 +93,9 @@ class Subsets:
         if name not in known:
             needs = "`codon_start`" if name in POSITIONS else "`partitions`"
             remedy = f"It needs {needs}." if name in _RESERVED else "Mend the name."
-            raise UserError(f"`analyse`: there is no subset {with_suggestion(name, known)}. {remedy}")
+            raise UserError(
+                f"`analyse`: there is no subset {with_suggestion(name, known)}. {remedy}"
+            )
         return known[name]
 
     def parts(self, sites: Integers, split: str, fewest: int) -> dict[str, Integers]:

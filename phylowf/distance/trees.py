@@ -1,4 +1,4 @@
-"""The distance stage: every matrix of a subset, and every tree built from them."""
+"""The trees built from distance matrices, and the tables that describe them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

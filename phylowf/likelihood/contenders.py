@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -11,6 +10,7 @@ from phylowf.likelihood.explore import Exploration, Ranked
 from phylowf.likelihood.fit import Fit, finished, fit_nesting, fit_tree, with_starts
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.neighbourhood import Neighbourhood
+from phylowf.likelihood.resampling import TIE
 from phylowf.likelihood.search import search_carefully
 from phylowf.progress import reported
 from phylowf.tree.moves import nni_neighbours
@@ -105,17 +105,26 @@ class Contenders:
     def _continue_searches(self, ends: list[Fit]) -> None:
         for fit in ends:
             self._keep(fit)
-        searched: dict[Model, Tree] = {}
+        searched: dict[Model, float] = {}
         # One model's best tree may beat the other's under that model too, and reopen its search.
-        while waiting := [m for m in self.models if searched.get(m) != self.best(m).tree]:
+        while waiting := [m for m in self.models if self._has_gained(m, searched)]:
             for model in waiting:
                 if self.best(model).tree.is_resolved:
                     for fit in search_carefully(self.best(model), self.data, self._seed):
                         self._keep(fit)
-                searched[model] = self.fit(model, self.best(model).tree).tree
+                searched[model] = self.fit(model, self.best(model).tree).score
             self._exchange_best_trees()
+            for model in self.models:
+                self._add_neighbours(self.best(model))
+        # A neighbour may lead by a gain too small to search on from.
+        while not all(self.best(model).is_full for model in self.models):
+            self._exchange_best_trees()
+        self._exchange_best_trees()
         for model in self.models:
-            self._add_neighbours(self.best(model))
+            self._add_neighbours(self.best(model), ties=False)
+
+    def _has_gained(self, model: Model, searched: dict[Model, float]) -> bool:
+        return model not in searched or self.best(model).score > searched[model] + TIE
 
     def _exchange_best_trees(self) -> None:
         for tree in [self.best(model).tree for model in self.models]:
@@ -129,20 +138,19 @@ class Contenders:
         elif fit.score > known.score:
             self._fits[fit.model][fit.tree] = known.best_with(finished(fit, self.data))
 
-    def _add_neighbours(self, best: Fit) -> None:
-        """Local refits of the interchanges, for the tests and the branch support."""
+    def _add_neighbours(self, best: Fit, ties: bool = True) -> None:
+        """Local refits of the interchanges, for the tests and the branch support.
+
+        Without `ties`, one that edges ahead is left out, or ties could succeed each other for ever.
+        """
         if not best.tree.is_resolved:
             return
         near = Neighbourhood(best, self.data)
         for _, tree in nni_neighbours(best.tree):
             if tree not in self._fits[best.model]:
                 fit = near.refitted(tree)
-                # The search took gains this small for ties, and so does the ranking.
-                if (excess := fit.score - best.score) > 0:
-                    first, *rest = fit.estimates
-                    first = replace(first, log_likelihood=first.log_likelihood - excess)
-                    fit = replace(fit, estimates=(first, *rest))
-                self._keep(fit)
+                if ties or fit.score <= best.score:
+                    self._keep(fit)
 
 
 def topology_table(

@@ -15,14 +15,14 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths, joint_counts, relabelled
 from phylowf.likelihood.fit import Fit, fit_tree
-from phylowf.likelihood.models import F84, OFF_DIAGONAL, SHARED
+from phylowf.likelihood.models import EXCHANGES, F84, INVARIABLE, OFF_DIAGONAL, SHARED, VARIANCE
 from phylowf.likelihood.process import Process, process_of
 from phylowf.symmetry.statistics import matched_pairs
 from phylowf.tree.labels import clade_labels, edge_names, node_names
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 
-TABLES = ("fits", "edges", "nodes", "divergence")
+TABLES = ("fits", "parts", "edges", "nodes", "divergence")
 STATE_PAIRS = ["".join(pair) for pair in product(DNA.states, repeat=2)]
 
 
@@ -37,6 +37,7 @@ def diagnostics(
         processes = fit.processes(data)
         found = (
             _checks(fit, data, processes),
+            _parts(fit, data),
             _edges(fit, data, whole),
             _nodes(fit.tree, data, processes),
             _divergence(fit.tree, data, processes, alignment),
@@ -65,6 +66,24 @@ def _checks(fit: Fit, data: Data, processes: list[Process]) -> pd.DataFrame:
         "inner_misfit": np.abs(misfit.sum(axis=3)).max(),
     }
     return pd.DataFrame([row])
+
+
+def _parts(fit: Fit, data: Data) -> pd.DataFrame:
+    """Each part's likelihood, its rates among sites, and its exchange rates scaled to sum to 1."""
+    rows = []
+    for part, estimate in zip(data.parts, fit.estimates, strict=True):
+        values = estimate.parameters
+        odds = values[INVARIABLE : INVARIABLE + 4].sum()
+        row = {"part": part.name, "sites": part.site_count}
+        row |= {"log_likelihood": estimate.log_likelihood, "invariable": odds / (1 + odds)}
+        row["gamma_shape"] = 1 / values[VARIANCE] if values[VARIANCE] > 1e-6 else np.nan
+        exchanges = values[EXCHANGES : EXCHANGES + 6]
+        shares = exchanges / exchanges.sum() if fit.model.is_reversible else np.full(6, np.nan)
+        row |= dict(zip(map("".join, combinations(DNA.states, 2)), shares, strict=True))
+        lacking = ["gamma shape"] * int(np.isnan(row["gamma_shape"]))
+        lacking += ["exchange rates"] * (not fit.model.is_reversible)
+        rows.append(row | {"note": f"this fit has no {' or '.join(lacking)}" * bool(lacking)})
+    return pd.DataFrame(rows)
 
 
 def _edges(fit: Fit, data: Data, whole: Data) -> pd.DataFrame:

@@ -11,19 +11,23 @@ from phylowf import LEVEL
 from phylowf.alignment.alphabet import DNA
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
-from phylowf.tree.labels import edge_names
 from phylowf.likelihood.edges import NO_COUNT, joint_counts, symmetry_statistics
 from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.models import F84, GTR, TRANSITION_MATRIX, Model
 from phylowf.likelihood.simulate import replicate_of
 from phylowf.progress import reported
 from phylowf.seeds import generator
+from phylowf.tree.labels import edge_names
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 
 _LRT_COLUMNS = [
     "null_model", "alternative", "tree", "statistic", "df", "p_chi2", "p_bootstrap", "replicates",
     "log_likelihood_null", "log_likelihood_alternative", "note",
+]  # fmt: skip
+_EDGE_COLUMNS = [
+    "node", "parent", "below", "bowker", "stuart", "z", "p", "irreversible", "leans", "gc_change",
+    "note",
 ]  # fmt: skip
 
 
@@ -81,13 +85,31 @@ def bootstrap(
         test = ModelTest.of(drawn, (null.model, general), null.tree)
         on_edges = symmetry_statistics(joint_counts(test.alternative, drawn))
         converged = test.null.converged and test.alternative.converged
-        replicates.append(Replicate(number, test.statistic, converged, on_edges.tolist()))
+        replicates.append(Replicate(number, test.statistic, bool(converged), on_edges.tolist()))
     return replicates
 
 
 def bootstrap_p(observed: float, simulated: Sequence[float] | Floats) -> float:
     """Counting the observed value among the replicates keeps the test exact."""
     return (1 + np.count_nonzero(np.asarray(simulated) >= observed - 1e-6)) / (1 + len(simulated))
+
+
+def model_test_tables(
+    data: Data,
+    models: Sequence[Model],
+    tree: Tree,
+    replicates: Sequence[Replicate],
+    obstacle: str | None = None,
+) -> dict[str, pd.DataFrame]:
+    """`lrt`, `bootstrap` and `edges`. An `obstacle` is the reason why there can be no test."""
+    tables = {"bootstrap": pd.DataFrame([r[:3] for r in replicates], columns=Replicate._fields[:3])}
+    if obstacle:
+        row = {"null_model": models[0].name, "alternative": models[1].name, "tree": topology(tree)}
+        lrt = pd.DataFrame([row | {"replicates": 0, "note": obstacle}], columns=_LRT_COLUMNS)
+        return tables | {"lrt": lrt, "edges": pd.DataFrame(columns=_EDGE_COLUMNS)}
+    test = ModelTest.of(data, models, tree)
+    lrt, edges = lrt_table(data, test, replicates), edge_table(data, test, replicates)
+    return tables | {"lrt": lrt, "edges": edges[_EDGE_COLUMNS]}
 
 
 def lrt_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> pd.DataFrame:
@@ -99,15 +121,6 @@ def lrt_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> p
     simple = ModelTest(*(fit_tree(model, data, test.null.tree) for model in (F84, GTR))).row()
     simple |= {"replicates": 0, "note": "no bootstrap: chi-squared serves for these models"}
     return pd.DataFrame([main, simple], columns=_LRT_COLUMNS)
-
-
-def untested_table(models: Sequence[Model], tree: Tree, reason: str) -> pd.DataFrame:
-    row = {"null_model": models[0].name, "alternative": models[1].name, "tree": topology(tree)}
-    return pd.DataFrame([row | {"replicates": 0, "note": reason}], columns=_LRT_COLUMNS)
-
-
-def bootstrap_table(replicates: Sequence[Replicate]) -> pd.DataFrame:
-    return pd.DataFrame([r[:3] for r in replicates], columns=Replicate._fields[:3])
 
 
 def edge_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> pd.DataFrame:

@@ -31,7 +31,9 @@ class Conclusion(NamedTuple):
 
     @property
     def topology_tests(self) -> pd.DataFrame:
-        return pd.concat([tests.table for tests in reversed(self.tests.values())], ignore_index=True)
+        return pd.concat(
+            [tests.table for tests in reversed(self.tests.values())], ignore_index=True
+        )
 
 
 def conclude(

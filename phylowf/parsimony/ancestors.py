@@ -10,7 +10,9 @@ from phylowf.tree.labels import clade_labels, edge_names, node_names
 from phylowf.tree.tree import Tree
 
 
-def reconstruct(parsimony: ProbabilityParsimony, tree: Tree, saturation: float) -> tuple[Floats, Floats]:
+def reconstruct(
+    parsimony: ProbabilityParsimony, tree: Tree, saturation: float
+) -> tuple[Floats, Floats]:
     """Optimal vectors (site classes by nodes by merged states) and the length of each edge.
 
     The optimum is seldom unique. This is the one that the interior-point method converges to, which
@@ -48,7 +50,9 @@ def _interpolated(tree: Tree, vectors: Floats) -> Floats:
     return constant
 
 
-def probability_tables(parsimony: ProbabilityParsimony, tree: Tree) -> tuple[pd.DataFrame, pd.DataFrame]:
+def probability_tables(
+    parsimony: ProbabilityParsimony, tree: Tree
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each edge's lengths, and each inner node's vector at each site under the JC length."""
     vectors, length_jc = reconstruct(parsimony, tree, parsimony.saturation)
     length_stat = reconstruct(parsimony, tree, np.inf)[1]
@@ -74,7 +78,10 @@ def state_table(sankoff: Sankoff, tree: Tree) -> pd.DataFrame:
     for mask in np.unique(masks).tolist():
         states = "".join(s for bit, s in enumerate(characters.states) if mask >> bit & 1)
         spelling[mask] = states if len(states) == 1 else f"{{{states}}}"
-    sequences = ["".join(map(spelling.__getitem__, row[characters.patterns.of_site].tolist())) for row in masks]
+    sequences = [
+        "".join(map(spelling.__getitem__, row[characters.patterns.of_site].tolist()))
+        for row in masks
+    ]
     inner = slice(len(tree.taxa), None)
     return pd.DataFrame(
         {"node": node_names(tree)[inner], "below": clade_labels(tree)[inner], "states": sequences}

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 
 from phylowf.arrays import Floats, Integers
 from phylowf.parsimony.probability import ProbabilityParsimony, Scored
@@ -51,9 +52,7 @@ def convex_length(
     return ConvexSite(subtree, states, corrected).length(allowed / allowed.sum(axis=1)[:, None])
 
 
-def check_sample(
-    parsimony: ProbabilityParsimony, scored: Scored, seed: int
-) -> list[dict[str, float]]:
+def check_sample(parsimony: ProbabilityParsimony, scored: Scored, seed: int) -> pd.DataFrame:
     """Solve a sample of the variable patterns again with cvxpy, and fail if it disagrees."""
     patterns, of_pattern = parsimony.characters.patterns, parsimony.classes.of_pattern
     variable = np.flatnonzero(parsimony.classes.states[of_pattern])
@@ -65,5 +64,5 @@ def check_sample(
         site = int(np.argmax(patterns.of_site == pattern)) + 1
         if ours != theirs and abs(ours - theirs) > _AGREEMENT * (1 + min(ours, theirs)):
             raise RuntimeError(f"site {site} has length {ours}, but cvxpy finds {theirs}")
-        rows.append({"site": site, "length_jc": ours, "cvxpy": theirs})
-    return rows
+        rows.append((site, ours, theirs, "cvxpy did not converge" * int(np.isnan(theirs))))
+    return pd.DataFrame(rows, columns=["site", "length_jc", "cvxpy", "note"])

@@ -61,7 +61,9 @@ def classical(
         weighted = fixed or sankoff_search(sankoff, trees[:1], seed, moves).tree
         found["sankoff"] = (sankoff, weighted, 1, "")
 
-    rows = [(name, topology(t), score.length(t), *rest) for name, (score, t, *rest) in found.items()]
+    rows = [
+        (name, topology(t), score.length(t), *rest) for name, (score, t, *rest) in found.items()
+    ]
     states = {name: state_table(score, tree) for name, (score, tree, *_) in found.items()}
     return Classical(
         trees,

@@ -21,7 +21,9 @@ class SymmetryTables(NamedTuple):
     taxa: pd.DataFrame
 
 
-def symmetry_tables(alignment: Alignment, subsets: Subsets, all_pairs: bool = False) -> SymmetryTables:
+def symmetry_tables(
+    alignment: Alignment, subsets: Subsets, all_pairs: bool = False
+) -> SymmetryTables:
     """Test every subset. The pairs of loci are listed only with `all_pairs`."""
     summaries: dict[str, dict[str, Any]] = {}
     pairs, taxa = {}, {}
@@ -47,8 +49,8 @@ def verdict_of(table: pd.DataFrame) -> dict[str, str]:
     return dict(zip(table["subset"], table["verdict"], strict=True))
 
 
-def passing_loci(subsets: Subsets, table: pd.DataFrame) -> tuple[Integers, Loci]:
-    """The sites of `passing`, and its loci among them, disjoint and named as other programs need."""
+def passing_loci(subsets: Subsets, table: pd.DataFrame) -> Loci:
+    """The loci of `passing` by their columns in it, disjoint and named as other programs need."""
     verdict = verdict_of(table)
     sites, loci = subsets.sites("passing", verdict), {}
     column_of = np.full(subsets.site_count, -1)
@@ -59,7 +61,7 @@ def passing_loci(subsets: Subsets, table: pd.DataFrame) -> tuple[Integers, Loci]
             while plain in loci:
                 plain += "_"
             loci[plain], column_of[at] = columns, -1
-    return sites, loci
+    return loci
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phylowf import LEVEL
+from phylowf import LEVEL, SMALL_EFFECT
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.divergence import divergence_matrices
 from phylowf.arrays import Integers
 from phylowf.symmetry.corrections import benjamini_hochberg, holm
 from phylowf.symmetry.statistics import TESTS, matched_pairs
 
-SMALL_EFFECT = 0.03
 _NOTES = (
     "",
     "no Ababneh test: the margins fix every exchange, which leaves it no degree of freedom",

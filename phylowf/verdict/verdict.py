@@ -11,6 +11,7 @@ from phylowf.tree.newick import parse_trees, topology
 from phylowf.tree.tree import Tree
 
 _ASSUMPTIONS = {"pass": "hold", "fail": "violated", "untestable": "untestable"}
+_NO_SYMMETRY = {"verdict": "untestable", "p_adjusted": None, "effect": None}
 
 
 class LikelihoodResults(NamedTuple):
@@ -27,6 +28,28 @@ class LikelihoodResults(NamedTuple):
     is_fixed: bool = False
 
 
+def subset_verdict(
+    subset: str,
+    plan: Mapping[str, Any],
+    trees: Mapping[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    is_fixed: bool,
+) -> dict[str, Any]:
+    """The verdict from the workflow's tables, with what was left out and why."""
+    likelihood = None
+    if plan["models"]:
+        best = {model: trees[model] for model in plan["models"]}
+        results = tables["tests"], tables["roots"], plan["too_few_data"], is_fixed
+        likelihood = LikelihoodResults(best, *results)
+    symmetry, taxa = _NO_SYMMETRY, pd.DataFrame()
+    if "subsets" in tables:
+        symmetry = tables["subsets"].set_index("subset").loc[subset]
+        taxa = tables["taxa"][tables["taxa"]["subset"] == subset]
+    p_bootstrap = tables["lrt"]["p_bootstrap"][0] if "lrt" in tables else None
+    left_out = {"skipped": plan["skipped"], "taxa_without_data": plan["absent"]}
+    return verdict(symmetry, taxa, likelihood, p_bootstrap) | left_out
+
+
 def verdict(
     symmetry: Mapping[str, Any],
     taxa: pd.DataFrame,
@@ -38,18 +61,22 @@ def verdict(
         symmetry, taxa: The subset's row of `symmetry/subsets.tsv`, and its rows of `taxa.tsv`.
     """
     assumptions = _ASSUMPTIONS[symmetry["verdict"]]
-    drivers = taxa[taxa["drives"]].sort_values(["failed_pairs", "mean_effect"], ascending=False)
     is_tested = p_bootstrap is not None and pd.notna(p_bootstrap)
     model_fit = "rejected" if p_bootstrap and p_bootstrap <= LEVEL else "not_rejected"
     return {
         "assumptions": assumptions,
         "p": _number(symmetry["p_adjusted"]),
         "effect": _number(symmetry["effect"]),
-        "taxa": list(drivers["taxon"]) if assumptions == "violated" else [],
+        "taxa": _drivers(taxa) if assumptions == "violated" else [],
         "model_fit": model_fit if is_tested else "not_tested",
         "p_bootstrap": _number(p_bootstrap),
         **_trees(likelihood, assumptions == "violated"),
     }
+
+
+def _drivers(taxa: pd.DataFrame) -> list[str]:
+    drivers = taxa[taxa["drives"]].sort_values(["failed_pairs", "mean_effect"], ascending=False)
+    return list(drivers["taxon"])
 
 
 def _number(value: float | None) -> float | None:

@@ -55,7 +55,11 @@ def load_configuration(files: Sequence[PathLike], options: Mapping[str, Any]) ->
         merged["datasets"] = {name: merged["datasets"].get(name, {})}
     for_datasets = {key: options.pop(key) for key in list(options) if key in DATASET_KEYS}
     layer = {"datasets": {name: copy.deepcopy(for_datasets) for name in merged["datasets"]}}
-    layer = _checked(options | layer | {"datasets": options.get("datasets", layer["datasets"])}, _COMMAND_LINE, Path.cwd())
+    layer = _checked(
+        options | layer | {"datasets": options.get("datasets", layer["datasets"])},
+        _COMMAND_LINE,
+        Path.cwd(),
+    )
     for name, dataset in layer.pop("datasets").items():
         merged["datasets"].setdefault(name, {}).update(dataset)
 
@@ -66,7 +70,9 @@ def load_configuration(files: Sequence[PathLike], options: Mapping[str, Any]) ->
     for key in ("results", "data_dir"):
         settings[key] = os.path.normpath(Path(settings[key]).expanduser())
         if re.search("[{}]", settings[key]):
-            raise UserError(f"{place}: Snakemake cannot write to a path with braces; change `{key}`.")
+            raise UserError(
+                f"{place}: Snakemake cannot write to a path with braces; change `{key}`."
+            )
     settings["datasets"] = {
         name: _completed(name, dataset, settings["data_dir"], f"{place}, dataset '{name}'")
         for name, dataset in settings["datasets"].items()
@@ -85,7 +91,9 @@ class _Loader(yaml.SafeLoader):
         keys = [key.value for key, _ in node.value]
         for number, (key, _) in enumerate(node.value):
             if key.value in keys[:number]:
-                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is given twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' is given twice", key.start_mark
+                )
         return super().construct_mapping(node, deep)
 
 
@@ -103,7 +111,9 @@ def _read_yaml(path: PathLike) -> Any:
 def _checked(layer: Any, source: str, folder: Path) -> Settings:
     """Validate one file or the command line, and make its input paths absolute."""
     datasets = layer.get("datasets") if isinstance(layer, dict) else None
-    datasets = [d for d in datasets.values() if isinstance(d, dict)] if isinstance(datasets, dict) else []
+    datasets = (
+        [d for d in datasets.values() if isinstance(d, dict)] if isinstance(datasets, dict) else []
+    )
     for dataset in datasets:
         for key, value in list(dataset.items()):
             rule = DATASET_KEYS.get(key, {})
@@ -113,7 +123,9 @@ def _checked(layer: Any, source: str, folder: Path) -> Settings:
                 dataset[key] = [value]  # one name needs no brackets
     errors = jsonschema.Draft202012Validator(SCHEMA).iter_errors(layer)
     if error := jsonschema.exceptions.best_match(errors):
-        path = list(error.absolute_path)[2 if source == _COMMAND_LINE else 0 :] or error.absolute_path
+        path = (
+            list(error.absolute_path)[2 if source == _COMMAND_LINE else 0 :] or error.absolute_path
+        )
         where = f", at {'.'.join(map(str, path))}" if path else ""
         raise UserError(f"{source}{where}: {_explained(error)}")
     for dataset in datasets:
@@ -132,7 +144,9 @@ def _explained(error: jsonschema.ValidationError) -> str:
         if error.schema is SCHEMA and (misplaced := [key for key in value if key in DATASET_KEYS]):
             return f"{listing(misplaced)} belongs to a dataset. Indent it under the dataset's name."
         known += [*DATASET_KEYS, "name"] if error.schema is SCHEMA else []
-        unknown = (with_suggestion(str(k), known) for k in value if k not in error.schema["properties"])
+        unknown = (
+            with_suggestion(str(k), known) for k in value if k not in error.schema["properties"]
+        )
         return f"there is no setting {listing(unknown)}. docs/configuration.md lists the settings."
     if error.validator == "enum":
         return f"{value!r} is not allowed. Choose from {listing(rule, 30)}."
@@ -155,7 +169,10 @@ def _completed(name: str, given: Settings, data_dir: str, place: str) -> Setting
     dataset = _defaults(DATASET_KEYS) | given
     if dataset["distances"]:
         dataset["stages"] = given.get("stages", ["distance"])
-        unusable = [*(set(given) - _MATRIX_KEYS), *(set(dataset["stages"]) - {"distance", "admixture"})]
+        unusable = [
+            *(set(given) - _MATRIX_KEYS),
+            *(set(dataset["stages"]) - {"distance", "admixture"}),
+        ]
         if unusable:
             raise UserError(f"{place}: {listing(sorted(unusable))} needs an alignment. Remove it.")
     stages = {*dataset["stages"], "distance" if dataset["distances"] else "symmetry"}
@@ -163,7 +180,9 @@ def _completed(name: str, given: Settings, data_dir: str, place: str) -> Setting
 
     for key in FILE_KEYS:
         path = dataset.get(key)
-        if isinstance(path, str) and not (Path(path).is_file() or (key == "alignment" and Path(path).is_dir())):
+        if isinstance(path, str) and not (
+            Path(path).is_file() or (key == "alignment" and Path(path).is_dir())
+        ):
             raise UserError(
                 f"{place}: `{key}` names {path}, which is not a file. A path in a configuration "
                 "file is relative to that file."

@@ -31,6 +31,16 @@ def ingest(path: PathLike, settings: Mapping[str, Any]) -> tuple[Alignment, Loci
     return alignment.without(settings["exclude"]) if settings["exclude"] else alignment, loci
 
 
+def summary_of(alignment: Alignment, loci: Loci) -> dict[str, Any]:
+    """What later jobs need to know without reading the sequences."""
+    return {
+        "taxa": alignment.taxa,
+        "alphabet": alignment.alphabet.name,
+        "sites": alignment.site_count,
+        "loci": {name: [int(sites[0]), int(sites[-1]) + 1] for name, sites in loci.items()},
+    }
+
+
 def check_exclusion(excluded: Sequence[str], taxa: Taxa, path: PathLike) -> None:
     check_names(excluded, taxa, "exclude", path)
     if len(taxa) - len(excluded) < 2:
@@ -45,7 +55,9 @@ def check_names(names: Sequence[str], taxa: Taxa, setting: str, path: PathLike) 
         )
 
 
-def subsets_of(site_count: int, file_loci: Loci, partitions: PathLike | None, codon_start: Any) -> Subsets:
+def subsets_of(
+    site_count: int, file_loci: Loci, partitions: PathLike | None, codon_start: Any
+) -> Subsets:
     """For a folder of loci, one `codon_start` counts within each of its files."""
     if file_loci and partitions:
         raise UserError(f"{partitions}: a folder's files are its loci. Remove `partitions`.")

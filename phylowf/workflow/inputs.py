@@ -1,6 +1,5 @@
 """What a job reads, from the inputs and settings that its rule names."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -9,10 +8,11 @@ import numpy as np
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import ALPHABETS
-from phylowf.alignment.read import read_alignment
+from phylowf.alignment.read import read_result_fasta
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
 from phylowf.files import PathLike, read_json
+from phylowf.likelihood.models import MODELS, Model
 from phylowf.tree.newick import read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
 from phylowf.workflow.ingest import read_fixed_tree, subsets_of
@@ -28,10 +28,24 @@ class Inputs:
 
     def __init__(self, snakemake: Any) -> None:
         self._files, self._wildcards = snakemake.input, snakemake.wildcards
+        self._params = snakemake.params
         self.settings: dict[str, Any] = snakemake.params.settings
 
     def path(self, name: str) -> str | None:
         return self._files.get(name) or None
+
+    @property
+    def seed(self) -> int:
+        return int(self.settings["seed"])
+
+    @property
+    def batch(self) -> tuple[int, int]:
+        """This job's first item, and the step to its next."""
+        return int(self._wildcards.batch) - 1, int(self._wildcards.batches)
+
+    @property
+    def models(self) -> list[Model]:
+        return [MODELS[name] for name in self._params.plan["models"]]
 
     @property
     def subset(self) -> str:
@@ -45,7 +59,10 @@ class Inputs:
     @cached_property
     def whole(self) -> Alignment:
         """The input `sequences`, with every taxon."""
-        return read_alignment(self._files.sequences, ALPHABETS[self.summary["alphabet"]])
+        return self.read_sequences(self._files.sequences)
+
+    def read_sequences(self, path: PathLike) -> Alignment:
+        return read_result_fasta(path, ALPHABETS[self.summary["alphabet"]])
 
     @cached_property
     def alignment(self) -> Alignment:
@@ -99,8 +116,9 @@ class Inputs:
     def fixed_tree(self) -> Tree | None:
         return read_fixed_tree(self.path("fixed_tree"), self.taxa, self._left_out)
 
-    def method_trees(self, methods: Sequence[str], paths: Sequence[PathLike]) -> dict[str, Tree | None]:
-        return dict(zip(methods, map(read_result_tree, paths), strict=True))
+    @property
+    def method_trees(self) -> dict[str, Tree | None]:
+        return {method: read_result_tree(path) for method, path in self._params.trees.items()}
 
     @property
     def _left_out(self) -> list[str]:

@@ -11,8 +11,9 @@ from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.patterns import Patterns
 from phylowf.likelihood.models import PAIRS
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
+from phylowf.tree.tree import Taxa
 
-_MOST_TAXA = {"likelihood": 1000, "parsimony": 600}
+_MOST_TAXA = {"likelihood": 1000, "parsimony": 600, "admixture": 5000}
 _MOST_CELLS = {"likelihood": 10_000_000, "parsimony": 4_000_000}  # taxa times patterns
 _MOST_SUPPORT_WORK = 2e11  # replicates times pairs times sites
 _MOST_BATCHES = 500
@@ -31,14 +32,20 @@ def plan_subset(subset: Alignment, settings: Mapping[str, Any]) -> dict[str, Any
 
     reversible, general = PAIRS[settings["rates"]]
     models = [reversible.name] if {"likelihood", "clock"} & {*stages} else []
-    parameters = general.parameter_count(2 * taxa - 3)
+    parameters = fewest_sites(taxa, settings["rates"])
     too_few_data = "likelihood" in stages and parameters > sites
     if too_few_data:
-        skipped["general_model"] = f"{general.name} has {parameters:,} parameters for {sites:,} sites"
+        skipped["general_model"] = (
+            f"{general.name} has {parameters:,} parameters for {sites:,} sites"
+        )
     elif "likelihood" in stages:
         models.append(general.name)
 
-    support = settings["support"] if settings["support"] * taxa**2 * max(sites, 2000) <= _MOST_SUPPORT_WORK else 0
+    support = (
+        settings["support"]
+        if settings["support"] * taxa**2 * max(sites, 2000) <= _MOST_SUPPORT_WORK
+        else 0
+    )
     if "distance" in stages and support != settings["support"]:
         skipped["nj_support"] = "the alignment is too large to bootstrap; lower `support`"
     cost = patterns * general.classes * 2 * taxa
@@ -57,6 +64,21 @@ def plan_subset(subset: Alignment, settings: Mapping[str, Any]) -> dict[str, Any
         "explore_batches": _explore_batches(taxa, cost, settings) if models else 0,
         "bootstrap_batches": _batches(replicates, 0.005 + cost * _REPLICATE_SECONDS, settings),
     }
+
+
+def plan_matrix(taxa: Taxa, settings: Mapping[str, Any]) -> dict[str, Any]:
+    most = _MOST_TAXA["admixture"]
+    skipped = {}
+    if "admixture" in settings["stages"] and not 4 <= len(taxa) <= most:
+        skipped["admixture"] = f"it takes from 4 to {most:,} taxa"
+    stages = [stage for stage in settings["stages"] if stage not in skipped]
+    sizes = {"taxa": len(taxa), "sites": 0, "patterns": 0, "nj_support": 0, "too_few_data": False}
+    return sizes | {"absent": [], "stages": stages, "skipped": skipped, "models": []}
+
+
+def fewest_sites(taxa: int, rates: str) -> int:
+    """The general model is fitted to no fewer sites than it has parameters."""
+    return PAIRS[rates][1].parameter_count(2 * taxa - 3)
 
 
 def _obstacle(stage: str, alignment: Alignment, patterns: int) -> str:

@@ -4,30 +4,25 @@ Snakemake deletes a job's old outputs before it runs the job. Reading every inpu
 that a bad one costs no result, and that its message is not buried in a failed job's.
 """
 
-import logging
+import fcntl
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from phylowf.alignment.alphabet import DNA
-from phylowf.alignment.subsets import POSITIONS
 from phylowf.errors import UserError
 from phylowf.files import read_json, write_json
 from phylowf.tree.newick import read_trees
 from phylowf.workflow.configuration import Settings
-from phylowf.workflow.ingest import check_exclusion, check_names, ingest, read_fixed_tree, subsets_of
+from phylowf.workflow.ingest import (
+    check_exclusion,
+    check_names,
+    ingest,
+    read_fixed_tree,
+    subsets_of,
+)
 from phylowf.workflow.run import Run
-
-logger = logging.getLogger(__name__)
-
-# The folders that hold one folder per subset, and the stages that each belongs to.
-_STAGE_FOLDERS = {
-    "likelihood": {"likelihood", "clock"},
-    "model_test": {"model_test"},
-    "parsimony": {"parsimony"},
-    "distance": {"distance"},
-    "clock": {"clock"},
-    "comparison": {"symmetry", "distance"},
-}
 
 
 def preflight(run: Run, unnamed: bool) -> None:
@@ -39,6 +34,7 @@ def preflight(run: Run, unnamed: bool) -> None:
             check_dataset(dataset)
         except UserError as error:
             raise UserError(f"dataset '{run.name(folder)}': {error}") from error
+    _lock(Path(run.results))
     current = {Path(stamp) for stamp in run.stamps()}
     for stamp in [stamp for folder in {p.parent for p in current} for stamp in folder.glob("*")]:
         if stamp not in current:
@@ -81,7 +77,9 @@ def _check_alignment(path: str, dataset: Settings) -> tuple[str, ...]:
     if dataset["costs"]:
         from phylowf.parsimony.costs import cost_matrix
 
-        cost_matrix(dataset["costs"], alignment.alphabet.states + "-" * (dataset["gaps"] == "state"))
+        cost_matrix(
+            dataset["costs"], alignment.alphabet.states + "-" * (dataset["gaps"] == "state")
+        )
     return alignment.taxa
 
 
@@ -98,18 +96,14 @@ def _refuse_namesake(folder: Path, dataset: Settings) -> None:
         )
 
 
-def remove_stale_results(run: Run) -> None:
-    """Remove what earlier settings gave for this run's datasets, and these do not."""
-    for folder, dataset in run.datasets.items():
-        root = Path(run.results, folder)
-        plans = read_json(root / "work/plan.json") if (root / "work/plan.json").exists() else None
-        if plans is None or plans.keys() != set(run.analysed(folder)):
-            continue
-        for name, needs in _STAGE_FOLDERS.items():
-            for found in root.glob(f"{name}/*/"):
-                if found.name not in plans or not needs & {"symmetry", *plans[found.name]["stages"]}:
-                    shutil.rmtree(found)
-        kept = {"all", *plans, *(POSITIONS if dataset["codon_start"] else ())}
-        for found in root.glob("alignment/*.fasta"):
-            if found.stem not in kept:
-                found.unlink()
+def _lock(results: Path) -> None:
+    """Hold the results folder until this process ends, however it ends."""
+    (results / "work").mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(results / "work/lock", os.O_CREAT | os.O_RDWR, 0o666)
+    with suppress(OSError):  # some clusters' file systems have no locks
+        try:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError) as error:
+            raise UserError(
+                f"{results}: another run is writing here. Wait for it, or set `results`."
+            ) from error

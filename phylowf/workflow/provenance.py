@@ -7,7 +7,17 @@ from typing import Any
 from phylowf import __version__
 from phylowf.workflow.run import Run
 
-_LIBRARIES = ("snakemake", "numpy", "scipy", "pandas", "numba", "cvxpy", "clarabel", "biopython", "dendropy")
+_LIBRARIES = (
+    "snakemake",
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "cvxpy",
+    "clarabel",
+    "biopython",
+    "dendropy",
+)
 
 
 def provenance(run: Run) -> dict[str, Any]:

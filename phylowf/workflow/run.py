@@ -5,6 +5,7 @@ This runs whenever Snakemake reads the Snakefile, so it imports nothing heavy.
 
 import hashlib
 import json
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,18 @@ STEPS = {
 }  # fmt: skip
 
 
+POSITIONS = ("pos1", "pos2", "pos3", "pos12")
+_STAGE_RESULTS = {
+    "likelihood": ["likelihood/{}/topologies.tsv", "likelihood/{}/edges.tsv"],
+    "model_test": ["model_test/{}/lrt.tsv"],
+    "parsimony": ["parsimony/{}/trees.tsv", "parsimony/{}/classical.tsv"],
+    "distance": ["distance/{}"],
+    "clock": ["clock/{}/test.tsv", "likelihood/{}/topologies.tsv"],
+    "admixture": ["admixture/triples.tsv"],
+    "comparison": ["comparison/{}/verdict.json"],
+}
+
+
 def encoded(name: str) -> str:
     """A user's name as one harmless part of a path."""
     text = quote(name, safe="")
@@ -62,6 +75,20 @@ class Run:
     def analysed(self, dataset: str) -> list[str]:
         return [encoded(name) for name in self.datasets[dataset]["analyse"]]
 
+    def expected(self, dataset: str, plans: Mapping[str, Any]) -> list[str]:
+        """A file or folder from each job whose results the dataset should have."""
+        values, paths = self.datasets[dataset], []
+        if not values["distances"]:
+            has_loci = values["partitions"] or Path(values["alignment"]).is_dir()
+            subsets = ["all", *plans, *(POSITIONS if values["codon_start"] else ())]
+            paths += [f"alignment/{name}.fasta" for name in subsets]
+            paths += ["alignment/passing.fasta", "alignment/passing.nex"] if has_loci else []
+            paths += [f"symmetry/{name}.tsv" for name in ("pairs", "subsets", "taxa")]
+        for subset, plan in plans.items():
+            for stage in [*plan["stages"], "comparison"]:
+                paths += [path.format(subset) for path in _STAGE_RESULTS[stage]]
+        return list(dict.fromkeys(paths))
+
     def missing_downloads(self) -> dict[str, Settings]:
         """By path. A file that is present must be no rule's output, or `-F` would delete it."""
         wanted = (dataset for dataset in self.datasets.values() if dataset["download"])
@@ -73,7 +100,9 @@ class Run:
         settings = {key: values[key] for key in STEPS[step]}
         for key, path in self.files(dataset, step).items():
             # A download's own checksums are among its settings.
-            settings[key] = None if key == "alignment" and values["download"] else self._checksum(path)
+            settings[key] = (
+                None if key == "alignment" and values["download"] else self._checksum(path)
+            )
         return settings | {"exclude": values["exclude"], "source": self.source}
 
     def files(self, dataset: str, step: str) -> dict[str, str]:
@@ -87,7 +116,9 @@ class Run:
         Snakemake remembers `params` in the working directory, and would miss a change made from
         another. A stamp lies with the results.
         """
-        return f"{self.results}/{dataset}/work/stamps/{step}.{_digest(self.settings(dataset, step))}"
+        return (
+            f"{self.results}/{dataset}/work/stamps/{step}.{_digest(self.settings(dataset, step))}"
+        )
 
     def stamps(self) -> list[str]:
         steps = [self.stamp(dataset, step) for dataset in self.datasets for step in STEPS]

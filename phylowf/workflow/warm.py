@@ -23,3 +23,6 @@ def warm_starting_trees() -> None:
 
     for number in range(2):
         starting_tree(_TOY, number, seed=1)
+
+
+WARMERS = {"likelihood": warm_likelihood, "starting_trees": warm_starting_trees}

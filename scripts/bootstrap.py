@@ -1,0 +1,12 @@
+from phylowf.files import write_json
+from phylowf.likelihood.model_test import bootstrap
+from phylowf.workflow.inputs import Inputs
+from phylowf.workflow.job import job
+
+with job(snakemake):
+    inputs = Inputs(snakemake)
+    first, step = inputs.batch
+    numbers = range(1, inputs.settings["bootstrap"] + 1)[first::step]
+    null, general = inputs.fits["reversible"], inputs.fits["general"].model
+    replicates = bootstrap(inputs.data, null, general, numbers, inputs.seed)
+    write_json(snakemake.output[0], replicates, indent=None)

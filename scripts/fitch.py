@@ -1,0 +1,24 @@
+from phylowf.files import write_text
+from phylowf.parsimony.characters import Characters
+from phylowf.parsimony.costs import cost_matrix
+from phylowf.parsimony.stage import classical
+from phylowf.tables import write_table
+from phylowf.tree.newick import topology, write_tree
+from phylowf.workflow.inputs import Inputs
+from phylowf.workflow.job import job
+
+with job(snakemake):
+    inputs, output = Inputs(snakemake), snakemake.output
+    settings = inputs.settings
+    characters = Characters.of(inputs.alignment, settings["gaps"] == "state")
+    given = inputs.path("costs") or settings["costs"]
+    costs = cost_matrix(given, characters.states) if given else None
+    found = classical(
+        characters, inputs.seed, settings["moves"], settings["support"], costs, inputs.fixed_tree
+    )
+    write_table(output.summary, found.summary)
+    write_table(output.states, found.states)
+    write_tree(output.tree, found.trees[0], found.support)
+    write_text(output.ties, "".join(f"{topology(tree)}\n" for tree in found.trees))
+    write_tree(output.consensus, found.consensus)
+    write_tree(output.sankoff, found.sankoff)

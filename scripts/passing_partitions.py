@@ -1,0 +1,13 @@
+from phylowf.alignment.partitions import nexus_partitions, raxml_partitions
+from phylowf.files import write_text
+from phylowf.symmetry.stage import passing_loci
+from phylowf.tables import read_table
+from phylowf.workflow.inputs import Inputs
+from phylowf.workflow.job import job
+
+with job(snakemake):
+    inputs = Inputs(snakemake)
+    loci = passing_loci(inputs.subsets, read_table(snakemake.input.verdicts))
+    model = "GTR+G" if inputs.summary["alphabet"] == "dna" else "LG+G"
+    write_text(snakemake.output.nexus, nexus_partitions(loci))
+    write_text(snakemake.output.raxml, raxml_partitions(loci, model))

@@ -1,0 +1,7 @@
+from phylowf.alignment.read import write_fasta
+from phylowf.workflow.inputs import Inputs
+from phylowf.workflow.job import job
+
+with job(snakemake):
+    inputs = Inputs(snakemake)
+    write_fasta(snakemake.output[0], inputs.whole.at(inputs.sites(inputs.subset)))

@@ -1,0 +1,17 @@
+from phylowf.alignment.frames import frame_warnings
+from phylowf.files import write_json
+from phylowf.symmetry.stage import symmetry_tables
+from phylowf.tables import write_table
+from phylowf.workflow.inputs import Inputs
+from phylowf.workflow.job import job, logger
+
+with job(snakemake):
+    inputs = Inputs(snakemake)
+    warnings = frame_warnings(inputs.whole, inputs.subsets, inputs.settings["genetic_code"])
+    for warning in warnings:
+        logger.warning(warning)
+    write_json(snakemake.output.warnings, warnings)
+
+    tables = symmetry_tables(inputs.whole, inputs.subsets, inputs.settings["pairs"] == "all")
+    for name, table in tables._asdict().items():
+        write_table(snakemake.output[name], table)
