@@ -12,7 +12,11 @@ include: "rules/likelihood.smk"
 include: "rules/model_test.smk"
 include: "rules/parsimony.smk"
 include: "rules/distance.smk"
+include: "rules/admixture.smk"
+include: "rules/clock.smk"
 include: "rules/verdict.smk"
+include: "rules/replication.smk"
+include: "rules/report.smk"
 
 
 rule all:
@@ -21,7 +25,7 @@ rule all:
     input:
         lambda wildcards: RUN.stamps(),
         dataset_results,
-        f"{RESULTS}/provenance.json",
+        rules.report.output.page,
 
 
 onstart:

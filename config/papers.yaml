@@ -1,4 +1,11 @@
 # Everything that the source papers analysed. Two alignments are downloaded into `data_dir`.
+replication: true
+
+studies:
+  admixture: 50000
+  felsenstein: 50
+  recombination: 100
+
 datasets:
   irbp:
     alignment: ../resources/irbp.fasta

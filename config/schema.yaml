@@ -20,6 +20,19 @@ properties:
     type: number
     exclusiveMinimum: 0
     default: 30
+  studies:
+    description: the simulation studies to run, each with its replicates per setting
+    type: object
+    additionalProperties: false
+    properties:
+      admixture: {$ref: "#/$defs/replicates"}
+      felsenstein: {$ref: "#/$defs/replicates"}
+      recombination: {$ref: "#/$defs/replicates"}
+    default: {}
+  replication:
+    description: compare the results with the source papers; needs the datasets of papers.yaml
+    type: boolean
+    default: false
   datasets:
     description: the datasets, by name
     type: object
@@ -31,6 +44,8 @@ $defs:
   text: {type: string, minLength: 1}
   names: {type: array, items: {$ref: "#/$defs/text"}, uniqueItems: true}
   site: {type: integer, minimum: 1}
+  replicates: {type: integer, minimum: 1, maximum: 10000000}
+  age: {type: number, exclusiveMinimum: 0}
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
 
   dataset:
@@ -86,7 +101,7 @@ $defs:
         description: what to run; a stage brings in those that it needs
         type: array
         items:
-          enum: [symmetry, likelihood, model_test, parsimony, distance]
+          enum: [symmetry, likelihood, model_test, parsimony, distance, clock, admixture]
         default: [symmetry, likelihood, model_test, parsimony, distance]
       pairs:
         description: whose pairs of taxa are listed in symmetry/pairs.tsv
@@ -138,6 +153,37 @@ $defs:
         properties:
           transition: {type: number, minimum: 0}
           transversion: {type: number, minimum: 0}
+      dates:
+        description: a table of the taxa's sampling dates, for the clock stage
+        $ref: "#/$defs/text"
+      paralogues:
+        description: the taxa of each of two gene copies, between which the root lies
+        type: array
+        minItems: 2
+        maxItems: 2
+        items: {$ref: "#/$defs/names", minItems: 1}
+      ages:
+        description: ages for rate smoothing, each of the last ancestor of some taxa
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [taxa]
+          minProperties: 2
+          properties:
+            taxa: {$ref: "#/$defs/names", minItems: 2}
+            age: {$ref: "#/$defs/age"}
+            min: {$ref: "#/$defs/age"}
+            max: {$ref: "#/$defs/age"}
+      mixtures:
+        description: suspected mixtures, each with its two sources; otherwise all triples are scanned
+        type: object
+        propertyNames: {$ref: "#/$defs/text"}
+        additionalProperties: {$ref: "#/$defs/names", minItems: 2, maxItems: 2}
+      intercept:
+        description: let a constant be added to a mixture's distances
+        type: boolean
+        default: false
 
   download:
     type: object

@@ -11,11 +11,21 @@ Item = TypeVar("Item")
 _SECONDS_BETWEEN_MESSAGES = 15
 
 
+class Progress:
+    """Logs a message only if the work has been silent for a while."""
+
+    def __init__(self) -> None:
+        self._last_message = time.monotonic()
+
+    def __call__(self, message: str, *values: object) -> None:
+        if time.monotonic() - self._last_message > _SECONDS_BETWEEN_MESSAGES:
+            logger.info(message, *values)
+            self._last_message = time.monotonic()
+
+
 def reported(items: Sequence[Item], what: str) -> Iterator[Item]:
-    """Yield the items, and log how many are done whenever the loop has been silent for a while."""
-    last_message = time.monotonic()
+    """Yield the items, and now and then log how many are done."""
+    progress = Progress()
     for done, item in enumerate(items):
-        if time.monotonic() - last_message > _SECONDS_BETWEEN_MESSAGES:
-            logger.info("%d of %d %s", done, len(items), what)
-            last_message = time.monotonic()
+        progress("%d of %d %s", done, len(items), what)
         yield item

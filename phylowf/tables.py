@@ -8,6 +8,7 @@ from phylowf.files import PathLike, writing
 _NAME_COLUMNS = (
     "subset", "taxon", "taxon1", "taxon2", "taxon3", "taxon4", "source1", "source2",
     "divergent_taxon1", "divergent_taxon2", "node", "parent", "part", "locus", "below", "note",
+    "lost", "gained",
 )  # fmt: skip
 
 

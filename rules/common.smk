@@ -70,8 +70,8 @@ def datasets_pattern(matrices):
 def sequences(wildcards):
     """What every job on a subset reads."""
     summary = {"summary": WORK.format(**wildcards) + "/summary.json"}
-    if is_matrix(wildcards.dataset):
-        return summary | {"distances": ancient(RUN.datasets[wildcards.dataset]["distances"])}
+    if is_matrix(wildcards["dataset"]):
+        return summary | {"distances": ancient(RUN.datasets[wildcards["dataset"]]["distances"])}
     return summary | {"sequences": (DATASET + "/alignment/{subset}.fasta").format(**wildcards)}
 
 
@@ -182,4 +182,5 @@ rule compile:
         "../scripts/compile.py"
 
 
-COMPILED = ancient(expand(rules.compile.output, kernels=["likelihood", "starting_trees"]))
+def compiled(*kernels):
+    return ancient(expand(rules.compile.output, kernels=kernels))

@@ -28,7 +28,7 @@ rule explore:
         step_inputs("explore"),
         unpack(sequences),
         parts=rules.parts.output[0],
-        compiled=COMPILED,
+        compiled=compiled("likelihood", "starting_trees"),
     output:
         WORK + "/{subset}/explore.{batch}-of-{batches}.json",
     log:
@@ -50,7 +50,7 @@ rule likelihood:
         unpack(sequences),
         parts=rules.parts.output[0],
         explored=batches_of("explore"),
-        compiled=COMPILED,
+        compiled=compiled("likelihood", "starting_trees"),
     output:
         topologies=LIKELIHOOD + "/topologies.tsv",
         tests=LIKELIHOOD + "/topology_tests.tsv",

@@ -8,7 +8,7 @@ rule fitch:
     input:
         step_inputs("fitch"),
         unpack(sequences),
-        compiled=COMPILED[1],
+        compiled=compiled("starting_trees"),
     output:
         summary=PARSIMONY + "/classical.tsv",
         states=PARSIMONY + "/ancestral_states.tsv",
@@ -31,6 +31,7 @@ rule probability_parsimony:
     input:
         step_inputs("probability"),
         unpack(sequences),
+        compiled=compiled("probability"),
         fitch=rules.fitch.output.tree,
         others=tree_outputs(["likelihood", "distance"]),
     output:

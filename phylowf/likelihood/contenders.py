@@ -1,6 +1,5 @@
 """The trees that could matter, fitted as well as we can under each model."""
 
-import logging
 from collections.abc import Sequence
 
 import pandas as pd
@@ -16,8 +15,6 @@ from phylowf.progress import reported
 from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
-
-logger = logging.getLogger(__name__)
 
 _WINDOW = 55.0  # enumerated trees this near the best are contenders
 _FEWEST, _MOST = 10, 300

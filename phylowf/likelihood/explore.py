@@ -1,6 +1,5 @@
 """The first look at tree space, in batches: every topology, or searches from several starts."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,8 +19,6 @@ from phylowf.parsimony.fitch_search import fitch_tree
 from phylowf.progress import reported
 from phylowf.seeds import generator
 from phylowf.tree.tree import Taxa, Tree
-
-logger = logging.getLogger(__name__)
 
 
 class Ranked(NamedTuple):
@@ -105,7 +102,6 @@ def search(
     """
     exploration = Exploration()
     for number in starts:
-        logger.info("search %d", number + 1)
         start = fit_tree(models[0], data, starting_tree(alignment, number, seed), QUICK)
         climbs = [search_from(start, data)]
         for general in models[1:]:

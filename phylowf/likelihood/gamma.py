@@ -17,14 +17,18 @@ _STEPS = 2048
 _STEP = math.sqrt(MOST_VARIANCE) / _STEPS
 
 
+def gamma_rates(shapes: Floats) -> Floats:
+    """The four rates for each shape."""
+    from scipy.special import gammainc, gammaincinv  # slow to import
+
+    quartiles = gammaincinv(shapes[..., None], np.arange(GAMMA_RATES + 1) / GAMMA_RATES)
+    return GAMMA_RATES * np.diff(gammainc(shapes[..., None] + 1, quartiles))
+
+
 @cache
 def rate_table() -> Floats:
     """Rates on a grid of standard deviations, since kernels cannot call SciPy's quantiles."""
-    from scipy.special import gammainc, gammaincinv  # slow to import
-
-    shapes = (_STEP * np.arange(1, _STEPS + 3))[:, None] ** -2.0
-    quartiles = gammaincinv(shapes, np.arange(GAMMA_RATES + 1) / GAMMA_RATES)
-    rates = GAMMA_RATES * np.diff(gammainc(shapes + 1, quartiles))
+    rates = gamma_rates((_STEP * np.arange(1, _STEPS + 3)) ** -2.0)
     # The grid starts one step below zero, where the classes are those above it in reverse.
     return np.vstack([rates[0, ::-1], np.ones(GAMMA_RATES), rates])
 

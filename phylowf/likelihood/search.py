@@ -1,6 +1,5 @@
 """Tree search under any of the models, through the shared driver."""
 
-import logging
 from collections.abc import Iterable
 from itertools import islice
 
@@ -8,12 +7,11 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit, fit_from
 from phylowf.likelihood.maximise import Effort
 from phylowf.likelihood.neighbourhood import Neighbourhood
+from phylowf.progress import Progress
 from phylowf.seeds import generator
 from phylowf.tree.moves import Move, nni_neighbours
 from phylowf.tree.search import climb
 from phylowf.tree.tree import Tree
-
-logger = logging.getLogger(__name__)
 
 QUICK = Effort(tolerance=0.05, most_steps=300)
 _CAREFUL = Effort(tolerance=2e-4, most_steps=1000)
@@ -33,13 +31,13 @@ class LikelihoodScorer:
     def __init__(self, data: Data, careful: bool = False) -> None:
         self.fitted: dict[Tree, Fit] = {}
         self.least_gain = 1e-3 if careful else 0.05
-        self._data = data
+        self._data, self._progress = data, Progress()
         self._least_local_gain = -_NEAR_MISS if careful else self.least_gain
         self._effort = _CAREFUL if careful else QUICK
         self._near: Neighbourhood | None = None
 
     def promising_moves(self, current: Fit) -> Iterable[Move]:
-        logger.info("%s search: log-likelihood %.3f", current.model.name, current.score)
+        self._progress("%s search: log-likelihood %.3f", current.model.name, current.score)
         near = self.neighbourhood(current)
         neighbours = {tree: move for move, tree in nni_neighbours(current.tree)}
         regrafts = sorted(near.regrafts(_REGRAFT_RADIUS), reverse=True)

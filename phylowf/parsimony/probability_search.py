@@ -1,17 +1,15 @@
 """The shortest tree under the JC probability length."""
 
-import logging
 from collections.abc import Iterable, Sequence
 
 from phylowf.parsimony.fitch import Bits
 from phylowf.parsimony.fitch_search import FitchScorer
 from phylowf.parsimony.probability import ProbabilityParsimony, Scored
+from phylowf.progress import Progress
 from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.moves import Move, nni_neighbours
 from phylowf.tree.search import climb
 from phylowf.tree.tree import Tree
-
-logger = logging.getLogger(__name__)
 
 MOST_TAXA_EXHAUSTED = 7
 _LEAST_GAIN = 1e-5  # a hundred times the solver's own error on a site
@@ -27,7 +25,7 @@ class _ProbabilityScorer:
     least_gain = _LEAST_GAIN
 
     def __init__(self, parsimony: ProbabilityParsimony) -> None:
-        self._parsimony = parsimony
+        self._parsimony, self._progress = parsimony, Progress()
         self._fitch = FitchScorer(Bits.of(parsimony.characters), "spr")
         self._failed: set[frozenset[int]] = set()
 
@@ -35,11 +33,11 @@ class _ProbabilityScorer:
         self._failed.clear()
 
     def promising_moves(self, current: Scored) -> Iterable[Move]:
-        logger.info("probability parsimony: length %.4f", current.length)
         interchanges = [move for move, _ in nni_neighbours(current.tree)]
         return [*interchanges, *self._fitch.best_moves(current.tree, _MOST_REGRAFTS)]
 
     def rescore(self, tree: Tree, current: Scored) -> Scored | None:
+        self._progress("search: JC length %.4f", current.length)
         change = tree.splits ^ current.tree.splits
         if change in self._failed:
             return None

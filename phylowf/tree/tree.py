@@ -1,6 +1,6 @@
 """The one tree type."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -143,6 +143,10 @@ class Tree:
 
     def names(self, clade: int) -> list[str]:
         return [self.taxa[taxon] for taxon in members(clade)]
+
+    def clade_of(self, names: Collection[str]) -> int:
+        """Those of the named taxa that the tree has."""
+        return sum(1 << taxon for taxon, name in enumerate(self.taxa) if name in names)
 
     def smaller_side(self, split: int) -> list[str]:
         """The names by which a reader knows a split."""

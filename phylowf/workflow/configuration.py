@@ -25,11 +25,13 @@ SCHEMA = yaml.safe_load((PIPELINE / "config/schema.yaml").read_text("utf-8"))
 DATASET_KEYS = SCHEMA["$defs"]["dataset"]["properties"]
 
 FILE_KEYS = ("alignment", "distances", "partitions", "trees", "fixed_tree", "costs", "dates")
+REPLICATED = ("hominoid", "bacteria", "irbp", "weng_example1", "rrna_5s")
 _SOURCES = ("alignment", "distances", "download")
 _NEEDS = {"model_test": "likelihood", "admixture": "distance"}
+_READ_ONLY_BY = {"dates": "clock", "paralogues": "clock", "ages": "clock", "mixtures": "admixture"}
 _MATRIX_KEYS = {"distances", "stages", "exclude", "outgroup", "fixed_tree", "mixtures", "intercept"}
 _RESERVED_NAMES = {
-    "readme.md", "report.html", "figures", "provenance.json", "replication.tsv", "studies", "work",
+    "readme.md", "report.html", "figures", "provenance.json", "replication", "replication.tsv", "studies", "work",
 }  # fmt: skip
 _COMMAND_LINE = "--config"
 
@@ -65,8 +67,10 @@ def load_configuration(files: Sequence[PathLike], options: Mapping[str, Any]) ->
 
     settings = _defaults(SCHEMA["properties"]) | merged | layer
     place = listing(files) or _COMMAND_LINE
-    if not settings["datasets"] and not settings.get("studies"):
+    if not settings["datasets"] and not settings["studies"]:
         raise UserError(f"{place}: there is no dataset. Add one under `datasets`.")
+    if settings["replication"] and (absent := set(REPLICATED) - set(settings["datasets"])):
+        raise UserError(f"{place}: `replication` needs {listing(sorted(absent))} of papers.yaml.")
     for key in ("results", "data_dir"):
         settings[key] = os.path.normpath(Path(settings[key]).expanduser())
         if re.search("[{}]", settings[key]):
@@ -175,6 +179,8 @@ def _completed(name: str, given: Settings, data_dir: str, place: str) -> Setting
         ]
         if unusable:
             raise UserError(f"{place}: {listing(sorted(unusable))} needs an alignment. Remove it.")
+    if "stages" not in given:  # a setting that only one stage reads asks for that stage
+        dataset["stages"] += [stage for key, stage in _READ_ONLY_BY.items() if given.get(key)]
     stages = {*dataset["stages"], "distance" if dataset["distances"] else "symmetry"}
     dataset["stages"] = sorted(stages | {_NEEDS[stage] for stage in stages if stage in _NEEDS})
 

@@ -10,17 +10,21 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import ALPHABETS
 from phylowf.alignment.read import read_result_fasta
 from phylowf.alignment.subsets import Subsets
-from phylowf.arrays import Integers
+from phylowf.arrays import Floats, Integers
+from phylowf.errors import listing
 from phylowf.files import PathLike, read_json
 from phylowf.likelihood.models import MODELS, Model
 from phylowf.tree.newick import read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
 from phylowf.workflow.ingest import read_fixed_tree, subsets_of
+from phylowf.workflow.job import logger
 
 if TYPE_CHECKING:
     from phylowf.distance.matrix import Matrix
-    from phylowf.likelihood.data import Data
+    from phylowf.likelihood.data import Data, Part
     from phylowf.likelihood.fit import Fit
+
+_FEWEST_SITES_IN_LOCUS = 50
 
 
 class Inputs:
@@ -106,6 +110,26 @@ class Inputs:
 
         saved = read_json(self._files.fits)
         return {label: Fit.from_json(fit, self.taxa) for label, fit in saved.items()}
+
+    @cached_property
+    def loci(self) -> "list[Part]":
+        """The subset's loci that have sites enough for a model of their own."""
+        from phylowf.likelihood.data import Part
+
+        masks = self.alignment.masks()
+        loci = self.subsets.parts(self.sites(self.subset), "loci", _FEWEST_SITES_IN_LOCUS)
+        return [Part.of(name, at, masks[:, at]) for name, at in loci.items()]
+
+    @cached_property
+    def dates(self) -> Floats | None:
+        from phylowf.clock.dates import read_dates
+
+        if not (path := self.path("dates")):
+            return None
+        dates, others = read_dates(path, self.taxa)
+        if unmatched := [name for name in others if name not in self._left_out]:
+            logger.warning("%s: the alignment lacks %s", path, listing(unmatched))
+        return dates
 
     @property
     def user_trees(self) -> list[Tree]:

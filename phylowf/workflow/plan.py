@@ -1,7 +1,7 @@
 """Which stages a subset can have, and in how many jobs of what size."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,21 @@ from phylowf.likelihood.models import PAIRS
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
 from phylowf.tree.tree import Taxa
 
-_MOST_TAXA = {"likelihood": 1000, "parsimony": 600, "admixture": 5000}
+_MOST_TAXA = {"likelihood": 1000, "parsimony": 600, "admixture": 2000}
 _MOST_CELLS = {"likelihood": 10_000_000, "parsimony": 4_000_000}  # taxa times patterns
 _MOST_SUPPORT_WORK = 2e11  # replicates times pairs times sites
 _MOST_BATCHES = 500
 # Rough seconds for one pattern, class and edge, in one pair of fits; they only size the jobs.
 _SCREEN_SECONDS, _REPLICATE_SECONDS = 2e-7, 8e-7
+
+
+def plan_subsets(
+    subsets: Iterable[tuple[str, Alignment]], settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A plan for each analysed subset. Only the first gets the admixture stage."""
+    later = {**settings, "stages": [s for s in settings["stages"] if s != "admixture"]}
+    numbered = enumerate(subsets)
+    return {name: plan_subset(found, later if n else settings) for n, (name, found) in numbered}
 
 
 def plan_subset(subset: Alignment, settings: Mapping[str, Any]) -> dict[str, Any]:

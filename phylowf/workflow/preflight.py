@@ -8,10 +8,12 @@ import fcntl
 import os
 import shutil
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from phylowf.alignment.alphabet import DNA
-from phylowf.errors import UserError
+from phylowf.clock.dates import read_dates
+from phylowf.errors import UserError, listing
 from phylowf.files import read_json, write_json
 from phylowf.tree.newick import read_trees
 from phylowf.workflow.configuration import Settings
@@ -62,6 +64,32 @@ def check_dataset(dataset: Settings) -> None:
     if dataset["trees"]:
         read_trees(dataset["trees"], taxa, excluded)
     read_fixed_tree(dataset["fixed_tree"], taxa, excluded)
+    _check_clock(dataset, taxa, path)
+    for suspect, sources in (dataset["mixtures"] or {}).items():
+        check_names([suspect, *sources], taxa, "mixtures", path)
+        if suspect in sources:
+            raise UserError(f"`mixtures`: '{suspect}' is its own source. Name two other taxa.")
+
+
+def _check_clock(dataset: Settings, taxa: tuple[str, ...], path: str) -> None:
+    if dataset["dates"]:
+        read_dates(dataset["dates"], taxa)
+    first, second = dataset["paralogues"] or ([], [])
+    check_names([*first, *second], taxa, "paralogues", path)
+    if both := set(first) & set(second):
+        raise UserError(
+            f"`paralogues`: both copies name {listing(sorted(both))}. Keep each in one."
+        )
+    for given in dataset["ages"] or ():
+        check_names(given["taxa"], taxa, "ages", path)
+        if given.get("min", 0) > given.get("max", inf) or ("age" in given and len(given) > 2):
+            raise UserError(
+                f"`ages`: give {listing(given['taxa'])} an `age`, or a `min` below a `max`."
+            )
+    if dataset["ages"] and not any({"age", "max"} & {*given} for given in dataset["ages"]):
+        raise UserError(
+            "`ages`: minimum ages alone set no scale. Give one node an `age` or a `max`."
+        )
 
 
 def _check_alignment(path: str, dataset: Settings) -> tuple[str, ...]:

@@ -33,6 +33,10 @@ STEPS = {
     "fitch": ("seed", "gaps", "moves", "costs", "support", "fixed_tree"),
     "probability": ("seed", "gaps", "unknown", "trees", "fixed_tree", "stages"),
     "distance": ("seed", "support", "fixed_tree"),
+    "clock": (
+        "seed", "outgroup", "paralogues", "dates", "ages", "partitions", "codon_start", "fixed_tree",
+    ),
+    "admixture": ("mixtures", "intercept", "analyse"),
     "verdict": ("stages", "rates", "fixed_tree", "bootstrap"),
 }  # fmt: skip
 
@@ -43,7 +47,7 @@ _STAGE_RESULTS = {
     "model_test": ["model_test/{}/lrt.tsv"],
     "parsimony": ["parsimony/{}/trees.tsv", "parsimony/{}/classical.tsv"],
     "distance": ["distance/{}"],
-    "clock": ["clock/{}/test.tsv", "likelihood/{}/topologies.tsv"],
+    "clock": ["clock/{}/test.tsv", "likelihood/{}/topologies.tsv", "likelihood/{}/edges.tsv"],
     "admixture": ["admixture/triples.tsv"],
     "comparison": ["comparison/{}/verdict.json"],
 }
@@ -123,6 +127,11 @@ class Run:
     def stamps(self) -> list[str]:
         steps = [self.stamp(dataset, step) for dataset in self.datasets for step in STEPS]
         return [*steps, self.whole_stamp]
+
+    def study(self, name: str) -> str:
+        """The folder of a study's batches, named after all that they depend on."""
+        settings = [self.configuration["studies"][name], self.configuration["seed"], self.source]
+        return f"{self.results}/work/studies/{name}.{_digest(settings)}"
 
     @cached_property
     def whole_stamp(self) -> str:

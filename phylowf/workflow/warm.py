@@ -25,4 +25,20 @@ def warm_starting_trees() -> None:
         starting_tree(_TOY, number, seed=1)
 
 
-WARMERS = {"likelihood": warm_likelihood, "starting_trees": warm_starting_trees}
+def warm_probability() -> None:
+    from phylowf.parsimony.characters import Characters
+    from phylowf.parsimony.probability import ProbabilityParsimony
+    from phylowf.tree.enumeration import all_topologies
+
+    parsimony, (first, second, *_) = (
+        ProbabilityParsimony(Characters.of(_TOY)),
+        all_topologies(_TOY.taxa),
+    )
+    parsimony.jc_if_shorter(second, parsimony.jc(first), 100.0)
+
+
+WARMERS = {
+    "likelihood": warm_likelihood,
+    "starting_trees": warm_starting_trees,
+    "probability": warm_probability,
+}

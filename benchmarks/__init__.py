@@ -1,0 +1,1 @@
+"""Timings beside other programs, and studies too long for the tests. See docs/benchmarks.md."""

@@ -1,0 +1,77 @@
+"""Running things and taking their cost."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.read import read_alignment
+
+FOLDER = Path(__file__).parent
+
+
+class Cost(NamedTuple):
+    """Attributes: megabytes: The peak memory of the largest single process."""
+
+    wall_s: float
+    cpu_s: float
+    megabytes: float
+    output: str
+
+
+def data(name: str, file: str = "alignment.fasta") -> Path:
+    if "PHYLOWF_DATA" not in os.environ:
+        raise SystemExit("Set PHYLOWF_DATA to the folder of datasets; see docs/benchmarks.md.")
+    return Path(os.environ["PHYLOWF_DATA"], name, file).resolve()
+
+
+def alignment(name: str) -> Alignment:
+    return read_alignment(data(name))
+
+
+def run(command: Sequence[object], folder: Path, **environment: str) -> Cost:
+    """Run a program in a folder, and fail with its output if it does."""
+    start, log = time.perf_counter(), folder / "output.log"
+    with log.open("w") as stream:
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=stream,
+            env=os.environ | environment,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise RuntimeError(f"{command[0]} failed:\n{log.read_text()[-3000:]}")
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024, log.read_text())
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The least CPU time of some runs, and the last one's result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - start)
+    return min(seconds), result
+
+
+def record(file: str, rows: Sequence[dict[str, Any]]) -> None:
+    """Put rows into one of the result tables, in place of earlier ones for the same cases."""
+    import pandas as pd
+
+    from phylowf.tables import read_table, write_table
+
+    path, table = FOLDER / file, pd.DataFrame(rows)
+    for column in table.select_dtypes(float):
+        table[column] = [float(f"{value:.4g}") for value in table[column]]
+    print(table.to_string(index=False), flush=True)
+    if path.exists():
+        table = pd.concat([read_table(path), table]).drop_duplicates("case", keep="last")
+    write_table(path, table)

@@ -1,0 +1,1 @@
+"""Admixed taxa in neighbor-joining, after Kim et al. (2019)."""

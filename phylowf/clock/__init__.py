@@ -1,0 +1,1 @@
+"""Roots, clocks and dates, under the reversible model."""

@@ -1,0 +1,52 @@
+"""Where to put the root of an unrooted tree that has lengths."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phylowf.arrays import Floats
+from phylowf.tree.tree import Tree
+
+
+def rooted_on(tree: Tree, edge: int, height: float | None = None) -> Tree:
+    """Put a root of degree two on an edge, this far above its lower node, or else halfway."""
+    assert tree.lengths is not None
+    side, length = tree.clades[edge], tree.lengths[edge]
+    height = length / 2 if height is None else min(max(height, 0.0), length)
+    lengths = {
+        clade ^ tree.everything if clade & side == side else clade: value
+        for clade, value in zip(tree.clades, tree.lengths, strict=False)
+    }
+    return Tree.from_clades(
+        tree.taxa, lengths | {side: height, side ^ tree.everything: length - height}
+    )
+
+
+def edge_between(tree: Tree, these: Sequence[str], those: Sequence[str] = ()) -> int | None:
+    """The longest edge that parts two groups of taxa, or one group from all others; None if none does."""
+    assert tree.lengths is not None
+    first = tree.clade_of(these)
+    second = tree.clade_of(those) if those else tree.everything ^ first
+    edges = [edge for edge in tree.edges if tree.clades[edge] & (first | second) in (first, second)]
+    return max(edges, key=tree.lengths.__getitem__) if edges and first and second else None
+
+
+def midpoint(tree: Tree) -> tuple[int, float]:
+    """The edge that holds the middle of the longest path, and the height of that point on it."""
+    assert tree.lengths is not None
+    reach, below = distances_to_tips(tree)[:-1], tree.membership()[:-1]
+    down, up = (np.where(side, reach, -np.inf).max(axis=1) for side in (below, ~below))
+    heights = np.clip((up - down) / 2, 0, tree.lengths)
+    edge = int(np.maximum(down + heights, up - heights).argmin())
+    return edge, float(heights[edge])
+
+
+def distances_to_tips(tree: Tree) -> Floats:
+    """Nodes by taxa."""
+    assert tree.lengths is not None
+    below = tree.membership()
+    reach = np.empty(below.shape)
+    reach[tree.root] = tree.lengths @ below[:-1]
+    for edge in reversed(tree.edges):
+        reach[edge] = reach[tree.parents[edge]] + np.where(below[edge], -1, 1) * tree.lengths[edge]
+    return reach
