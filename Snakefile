@@ -24,7 +24,6 @@ rule all:
     localrule: True
     input:
         lambda wildcards: RUN.stamps(),
-        dataset_results,
         rules.report.output.page,
 
 

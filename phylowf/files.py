@@ -10,9 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
+from urllib.parse import quote
 
 from phylowf.errors import UserError
 from phylowf.limits import MOST_BYTES, check_limit
+
+_MOST_NAME_BYTES = 200
 
 PathLike = str | os.PathLike[str]
 
@@ -82,3 +85,11 @@ def checksum(path: PathLike) -> str:
         return hashlib.sha256(listed.encode()).hexdigest()
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def encoded(name: str) -> str:
+    """A user's name as one harmless part of a path."""
+    text = quote(name, safe="")
+    if len(text) > _MOST_NAME_BYTES:
+        raise UserError(f"'{name[:40]}...' is too long a name for a folder. Shorten it.")
+    return "%2E" + text[1:] if text.startswith(".") else text

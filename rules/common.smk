@@ -154,11 +154,9 @@ def evidence(wildcards):
 
 
 def dataset_results(wildcards):
-    return [
-        f"{RESULTS}/{dataset}/{path}"
-        for dataset in RUN.datasets
-        for path in RUN.expected(dataset, read_json(checkpoints.plan.get(dataset=dataset).output[0]))
-    ]
+    plans = read_json(checkpoints.plan.get(dataset=wildcards.dataset).output[0])
+    paths = RUN.expected(wildcards.dataset, plans)
+    return [f"{RESULTS}/{wildcards.dataset}/{path}" for path in paths]
 
 
 rule stamp:

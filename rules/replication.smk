@@ -1,5 +1,7 @@
 """The simulation studies, and the source papers' numbers beside ours."""
 
+from phylowf.workflow.configuration import REPLICATED
+
 STUDY_BATCHES = 4
 STUDY_TABLES = [f"{RESULTS}/studies/{name}.tsv" for name in RUN.configuration["studies"]]
 
@@ -46,7 +48,7 @@ rule replication:
     """Put each published number beside ours."""
     input:
         whole_stamp,
-        dataset_results,
+        expand(WORK + "/section.html", dataset=REPLICATED),
         STUDY_TABLES,
         compiled("likelihood", "starting_trees", "probability"),
     output:

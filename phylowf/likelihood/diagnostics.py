@@ -89,7 +89,9 @@ def _parts(fit: Fit, data: Data) -> pd.DataFrame:
 def _edges(fit: Fit, data: Data, whole: Data) -> pd.DataFrame:
     counts = joint_counts(fit, data)
     pooled, lengths = counts.sum(axis=0), edge_lengths(fit, data)
-    table = edge_names(fit.tree).assign(length=lengths, **_f84_lengths(fit.tree, whole))
+    table = edge_names(fit.tree).assign(
+        length=lengths, **f84_lengths(fit_tree(F84, whole, fit.tree), whole)
+    )
     tests = matched_pairs(pooled)
     table = table.assign(**{k: v for k, v in tests.items() if not k.startswith("ababneh")})
     table[STATE_PAIRS] = pooled.reshape(-1, 16)
@@ -107,9 +109,9 @@ def _edges(fit: Fit, data: Data, whole: Data) -> pd.DataFrame:
     return table
 
 
-def _f84_lengths(tree: Tree, whole: Data) -> dict[str, Floats]:
+def f84_lengths(f84: Fit, whole: Data) -> dict[str, Floats]:
     """F84's lengths, each with an interval from its own curvature, as PHYLIP's DNAML gives it."""
-    parameters = fit_tree(F84, whole, tree).estimates[0].parameters
+    tree, parameters = f84.tree, f84.estimates[0].parameters
     slopes, step = process_of(F84, whole.parts[0], tree, parameters).slopes, 1e-6
     curvatures = []
     for place in range(SHARED, len(parameters)):

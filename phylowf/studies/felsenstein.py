@@ -21,12 +21,12 @@ from phylowf.parsimony.probability import ProbabilityParsimony
 from phylowf.parsimony.sankoff import Sankoff
 from phylowf.seeds import generator
 from phylowf.studies.sequences import evolve
+from phylowf.studies.zone import METHODS, parsimony_margin
 from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.newick import parse_tree
 from phylowf.tree.tree import Tree
 
-METHODS = ("fitch", "probability_parsimony", "nj", "GTR", "BH")
-_GRID = product((250, 1000, 4000), (0.1, 0.2, 0.3, 0.4, 0.5, 0.6), (0.02, 0.05, 0.1, 0.15, 0.2))
+_GRID = product((250, 1000, 4000), (0.1, 0.2, 0.3, 0.4, 0.5), (0.02, 0.05, 0.1, 0.2))
 CELLS = [
     *({"taxa": 4, "sites": sites, "long": long, "short": short} for sites, long, short in _GRID),
     # One long tip among five, where it is the JC probability length that misleads. Here the two
@@ -44,7 +44,7 @@ def run(
         a, b = -0.75 * np.log1p(-np.array([long, short]) / 0.75)
         true = parse_tree(f"(A:{a},B:{b},(C:{a},D:{b}):{b});")
     else:
-        true = parse_tree(f"((A:0.05,B:0.05):{short},C:{long},(D:0.05,E:0.05):{short});")
+        true = parse_tree(f"((A:{long},B:0.05):{short},C:0.05,(D:0.05,E:0.05):{short});")
     trees, found = list(all_topologies(true.taxa)), np.zeros(len(METHODS))
     for replicate in range(replicates):
         random = generator(seed, "felsenstein", taxa, sites, f"{long} {short}", replicate)
@@ -53,19 +53,6 @@ def run(
         found += best[:, trees.index(true)] / best.sum(axis=1)
     in_zone = taxa == 4 and bool(parsimony_margin(long, short) < 0)
     return {"in_zone": in_zone} | dict(zip(METHODS, found / replicates, strict=True))
-
-
-def parsimony_margin(long: Any, short: Any) -> Any:
-    """P(a site supports the true quartet) less P(it joins the long tips). Negative in the zone."""
-    a, b = (_changing(np.asarray(p)) for p in (long, short))
-    # Root the quartet between A and B, and sum over the two inner states.
-    joint = np.einsum("...ua,...ub,...uv,...vc,...vd->...abcd", a, b, b, a, b) / 4
-    return 12 * (joint[..., 0, 0, 1, 1] - joint[..., 0, 1, 0, 1])
-
-
-def _changing(probability: np.ndarray) -> np.ndarray:
-    p = probability[..., None, None]
-    return p / 3 + (1 - 4 * p / 3) * np.eye(4)
 
 
 def _scores(alignment: Alignment, trees: list[Tree]) -> np.ndarray:

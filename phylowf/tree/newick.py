@@ -48,6 +48,21 @@ def read_result_tree(path: PathLike) -> Tree | None:
     return parse_tree(read_text(path)) if Path(path).stat().st_size else None
 
 
+def read_result_support(path: PathLike) -> dict[int, str]:
+    """The label that `write_tree` gave each split."""
+    text = read_text(path)
+    tree = parse_tree(text)
+    # The brackets close in the order in which `newick` walks the nodes.
+    labels = re.findall(r"\)(\d*)", re.sub(r"'[^']*'", "", text))
+    order, waiting = [], [tree.root]
+    while waiting:
+        order.append(waiting.pop())
+        waiting += [child for child in tree.children[order[-1]] if child >= len(tree.taxa)]
+    return {
+        tree.split(node): label for node, label in zip(order[::-1], labels, strict=True) if label
+    }
+
+
 def read_trees(path: PathLike, taxa: Taxa, excluded: Sequence[str] = ()) -> list[Tree]:
     """Read the distinct unrooted topologies of a user's tree file, less any excluded taxa."""
     text = read_text(path)

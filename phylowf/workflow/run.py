@@ -9,14 +9,11 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from phylowf.errors import UserError
-from phylowf.files import checksum
+from phylowf.files import checksum, encoded
 from phylowf.source import package_hash
 from phylowf.workflow.configuration import FILE_KEYS, Settings
-
-_MOST_NAME_BYTES = 200
 
 # The settings that each step reads. A step also reruns when a step before it does.
 STEPS = {
@@ -37,6 +34,7 @@ STEPS = {
         "seed", "outgroup", "paralogues", "dates", "ages", "partitions", "codon_start", "fixed_tree",
     ),
     "admixture": ("mixtures", "intercept", "analyse"),
+    "figures": ("analyse", "stages", "outgroup"),
     "verdict": ("stages", "rates", "fixed_tree", "bootstrap"),
 }  # fmt: skip
 
@@ -51,14 +49,6 @@ _STAGE_RESULTS = {
     "admixture": ["admixture/triples.tsv"],
     "comparison": ["comparison/{}/verdict.json"],
 }
-
-
-def encoded(name: str) -> str:
-    """A user's name as one harmless part of a path."""
-    text = quote(name, safe="")
-    if len(text) > _MOST_NAME_BYTES:
-        raise UserError(f"'{name[:40]}...' is too long a name for a folder. Shorten it.")
-    return "%2E" + text[1:] if text.startswith(".") else text
 
 
 class Run:

@@ -1,0 +1,68 @@
+"""One dataset's part of the report, and its figures."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from phylowf.files import read_json, write_text
+from phylowf.report import assumptions, history, phylogeny
+from phylowf.report.blocks import Section, pictures
+from phylowf.report.results import Results
+from phylowf.report.templates import render
+from phylowf.verdict.words import omissions, sentences
+
+
+def dataset_section(folder: Path, outgroup: list[str], figures: Path) -> str:
+    """Return the HTML, and save each figure as `<figures>/<subset>/<name>.svg`."""
+    subsets = []
+    figures.mkdir(parents=True, exist_ok=True)
+    for number, results in enumerate(Results.of_dataset(folder, outgroup)):
+        sections = [
+            section for section in _sections(results, is_first=not number) if section.blocks
+        ]
+        for picture in pictures(sections):
+            write_text(figures / results.subset / f"{picture.name}.svg", picture.svg)
+        subsets.append(_summary(results) | {"sections": sections})
+    warnings = read_json(folder / "work/frames.json") if results.has_sequences else []
+    return render(
+        "dataset.html",
+        name=unquote(folder.name),
+        folder=folder.name,
+        subsets=subsets,
+        warnings=warnings,
+    )
+
+
+def _summary(results: Results) -> dict[str, Any]:
+    verdict, plan = results.verdict, results.plan
+    size, failing, loci = f"distances between {plan['taxa']:,} taxa", [], []
+    if results.has_sequences:
+        size = f"{plan['taxa']:,} taxa, {plan['sites']:,} {plan['alphabet'].replace('dna', 'DNA')} sites"
+    if results.has_sequences and results.name == "all":
+        loci = assumptions.loci(results)
+        failing = list(loci["subset"][loci["verdict"] == "fail"])
+    return {
+        "name": results.name,
+        "size": size,
+        "verdict": verdict,
+        "sentences": sentences(verdict, failing, len(loci)),
+        "omissions": omissions(verdict),
+    }
+
+
+def _sections(results: Results, is_first: bool) -> list[Section]:
+    stages, sections = results.plan["stages"], []
+    if results.has_sequences:
+        blocks = [
+            *assumptions.taxon_blocks(results),
+            *(assumptions.subset_blocks(results) if is_first else ()),
+        ]
+        sections.append(Section("Do the assumptions hold?", blocks))
+    parts = (
+        (results.plan["models"], "Does the tree change?", phylogeny.likelihood_blocks),
+        ("model_test" in stages, "Does one reversible model fit?", phylogeny.model_test_blocks),
+        (True, "What do other methods find?", phylogeny.other_method_blocks),
+        ("clock" in stages, "Is there a clock?", history.clock_blocks),
+        ("admixture" in stages, "Is any taxon a mixture?", history.admixture_blocks),
+    )
+    return sections + [Section(title, list(blocks(results))) for ran, title, blocks in parts if ran]

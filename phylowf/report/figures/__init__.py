@@ -1,0 +1,1 @@
+"""Each function here draws one figure from result tables."""

@@ -1,0 +1,156 @@
+"""Trees."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from phylowf.arrays import Floats
+from phylowf.report.figures.canvas import INK, MOST_NAMED, RED, WIDTH, canvas, shortened
+from phylowf.tree.rooting import edge_between, midpoint, rooted_on
+from phylowf.tree.tree import Tree
+
+_MOST_LABELLED = 1000
+
+
+def for_display(tree: Tree, outgroup: Sequence[str] = ()) -> Tree:
+    """An unrooted tree, held from its outgroup's edge or else from its midpoint."""
+    tree = tree.beside(0)
+    lengths = np.ones(tree.root) if tree.lengths is None else np.maximum(tree.lengths, 0)
+    tree = tree.with_lengths(lengths)
+    edge = edge_between(tree, outgroup) if outgroup else None
+    return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
+
+
+def tree_figure(
+    tree: Tree,
+    title: str,
+    unit: str = "Substitutions per site",
+    support: Mapping[int, str] | None = None,
+    marked: Collection[int] = (),
+    gc: Mapping[int, float] | None = None,
+    origin: float = 0.0,
+) -> Figure:
+    """Draw a rooted tree.
+
+    Args:
+        support, marked: Labels for some splits, and splits to point out.
+        gc: The GC content of the node above each set of taxa.
+        origin: The root's place on the axis.
+    """
+    count, parents = len(tree.taxa), tree.parents[:-1]
+    x, y = _positions(tree)
+    x += origin
+    size = 8 if count <= MOST_NAMED else 6
+    labelled = count <= _MOST_LABELLED
+    height = 1.2 + 0.45 * bool(gc) + size / 55 * count if labelled else 12
+    figure, axes = canvas(max(height, 2.4), xlabel=unit, title=title)
+    elbows = [[(x[p], y[p]), (x[p], y[n]), (x[n], y[n])] for n, p in enumerate(parents)]
+    lines = LineCollection(elbows, colors=INK, linewidths=1 if labelled else 0.3, capstyle="round")
+    if gc:
+        values = [100 * gc[clade] for clade in tree.clades[:-1]]
+        lines = LineCollection(
+            elbows, array=values, cmap="viridis", linewidths=2.2, capstyle="round"
+        )
+        figure.colorbar(
+            lines,
+            ax=axes,
+            location="top",
+            label="GC content (%)",
+            aspect=40,
+            shrink=0.8,
+            pad=0.1 / height,
+            fraction=0.15 / height,
+        )
+    axes.add_collection(lines)
+
+    names, reach = [shortened(name, 240 // size) for name in tree.taxa], np.ptp(x) or 1.0
+    for taxon, name in enumerate(names if labelled else ()):
+        axes.text(
+            x[taxon],
+            y[taxon],
+            f"\N{NO-BREAK SPACE}{name}",
+            fontsize=size,
+            va="center",
+            in_layout=False,
+        )
+    for edge in tree.inner_nodes[:-1]:
+        split = tree.split(edge)
+        if split in marked:
+            axes.plot(
+                (x[edge] + x[parents[edge]]) / 2,
+                y[edge],
+                "D",
+                color=RED,
+                ms=5,
+                mec="white",
+                mew=0.5,
+            )
+        if support and split in support and count <= MOST_NAMED:
+            axes.annotate(
+                support[split],
+                (x[edge], y[edge]),
+                (-2, 3),
+                textcoords="offset points",
+                ha="right",
+                fontsize=6,
+                color="#555555",
+                in_layout=False,
+            )
+    # Leave each name room between its tip and the right edge.
+    shares = (
+        np.array([len(name) + 1 for name in names]) * 0.62 * size / 72 / (WIDTH - 0.4) * labelled
+    )
+    right = origin + max(((x[:count] - origin) / (1 - shares)).max(), reach / 2)
+    ticks = MaxNLocator(4).tick_values(origin, origin + reach)
+    axes.set_xticks(ticks[(ticks >= origin) & (ticks <= origin + 1.05 * reach)])
+    axes.set(xlim=(origin - 0.04 * (right - origin), right), ylim=(count - 0.3, -0.9), yticks=[])
+    axes.spines["left"].set_visible(False)
+    return figure
+
+
+def method_distances(distances: pd.DataFrame) -> Figure:
+    methods = list(dict.fromkeys([*distances["method1"], *distances["method2"]]))
+    cells = np.zeros((len(methods), len(methods)))
+    first, second = (
+        pd.Index(methods).get_indexer(distances[end]) for end in ("method1", "method2")
+    )
+    cells[first, second] = cells[second, first] = distances["distance"].to_numpy(float)
+    figure, axes = canvas(3.6)
+    largest = max(np.nanmax(cells), 1)
+    axes.imshow(cells, "Blues", vmin=0, vmax=largest, interpolation="none")
+    for (row, column), value in np.ndenumerate(cells):
+        text, colour = (
+            "NA" if np.isnan(value) else f"{value:g}",
+            "white" if value > largest / 2 else INK,
+        )
+        axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
+    names = [method_name(method) for method in methods]
+    axes.set_xticks(range(len(names)), names, rotation=40, ha="right", fontsize=8)
+    axes.set_yticks(range(len(names)), names, fontsize=8)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def method_name(method: str) -> str:
+    if method.startswith("nj"):
+        return method.replace("nj", "NJ").replace("_", ", ").replace("jc", "JC")
+    return method[0].upper() + method[1:].replace("_", " ")
+
+
+def _positions(tree: Tree) -> tuple[Floats, Floats]:
+    """Distances from the root, and rows, with the smaller clade of each fork on top."""
+    assert tree.lengths is not None
+    x, first_row = np.zeros(len(tree.clades)), np.zeros(len(tree.clades))
+    for node in reversed(tree.inner_nodes):
+        row = first_row[node]
+        for child in sorted(tree.children[node], key=lambda c: tree.clades[c].bit_count()):
+            x[child], first_row[child] = x[node] + tree.lengths[child], row
+            row += tree.clades[child].bit_count()
+    for node in tree.inner_nodes:
+        rows = first_row[list(tree.children[node])]
+        first_row[node] = (rows.min() + rows.max()) / 2
+    return x, first_row

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from phylowf.files import read_json, write_text
+from phylowf.report.page import page
+from phylowf.workflow.job import job
+
+with job(snakemake):
+    path = Path(snakemake.output.page)
+    write_text(path, page(path.parent, read_json(snakemake.input.provenance)))
