@@ -6,6 +6,7 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/preparation.smk"
 include: "rules/alignment.smk"
 include: "rules/symmetry.smk"
 include: "rules/likelihood.smk"

@@ -57,6 +57,7 @@ $defs:
         $ref: "#/$defs/text"
       distances:
         description: a distance matrix in place of an alignment
+        examples: [distances.phy]
         $ref: "#/$defs/text"
       download:
         description: where to fetch the alignment from
@@ -67,6 +68,7 @@ $defs:
         default: auto
       codon_start:
         description: the site of the first whole codon, or that site within each coding locus
+        examples: [1]
         type: [integer, object]
         minimum: 1
         propertyNames: {$ref: "#/$defs/text"}
@@ -77,6 +79,7 @@ $defs:
         default: 1
       partitions:
         description: the loci, as NEXUS character sets or a RAxML partition file
+        examples: [genes.nex]
         $ref: "#/$defs/text"
       analyse:
         description: the subsets that get trees
@@ -85,17 +88,21 @@ $defs:
         default: [all]
       outgroup:
         description: one taxon or several
+        examples: [[Taxon_A]]
         $ref: "#/$defs/names"
         default: []
       exclude:
         description: taxa to leave out
+        examples: [[Taxon_B]]
         $ref: "#/$defs/names"
         default: []
       trees:
         description: further topologies to score and test
+        examples: [rivals.nwk]
         $ref: "#/$defs/text"
       fixed_tree:
         description: use this topology, and search for none
+        examples: [known.nwk]
         $ref: "#/$defs/text"
       stages:
         description: what to run; a stage brings in those that it needs
@@ -147,6 +154,7 @@ $defs:
         default: tbr
       costs:
         description: Sankoff's costs, as a table or as {transition, transversion}
+        examples: [{transition: 2, transversion: 5}]
         type: [string, object]
         additionalProperties: false
         required: [transition, transversion]
@@ -155,15 +163,18 @@ $defs:
           transversion: {type: number, minimum: 0}
       dates:
         description: a table of the taxa's sampling dates, for the clock stage
+        examples: [dates.tsv]
         $ref: "#/$defs/text"
       paralogues:
         description: the taxa of each of two gene copies, between which the root lies
+        examples: [[[A_1, B_1], [A_2, B_2]]]
         type: array
         minItems: 2
         maxItems: 2
         items: {$ref: "#/$defs/names", minItems: 1}
       ages:
         description: ages for rate smoothing, each of the last ancestor of some taxa
+        examples: [[{taxa: [Taxon_A, Taxon_C], age: 6.5}]]
         type: array
         items:
           type: object
@@ -177,6 +188,7 @@ $defs:
             max: {$ref: "#/$defs/age"}
       mixtures:
         description: suspected mixtures, each with its two sources; otherwise all triples are scanned
+        examples: [{Hybrid: [Parent_A, Parent_B]}]
         type: object
         propertyNames: {$ref: "#/$defs/text"}
         additionalProperties: {$ref: "#/$defs/names", minItems: 2, maxItems: 2}

@@ -41,7 +41,16 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def pasted(function: Function) -> Function:
+    """Copy a function's body into its callers before they are compiled.
+
+    numba optimises all that a kernel calls again at each level of calls. Pasting the small
+    functions that lie above the pruning kernel saves those levels.
+    """
+    return _compile(function, inline="always")
+
+
+def _compile(function: Function, **options: bool | str) -> Function:
     compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
     if options:
         return cast(Function, compiled)  # cached as part of its callers

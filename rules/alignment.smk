@@ -23,14 +23,16 @@ rule ingest:
     input:
         step_inputs("ingest"),
     output:
-        alignment=DATASET + "/alignment/all.fasta",
-        summary=WORK + "/summary.json",
+        alignment=f"{DATASET}/alignment/all.fasta",
+        summary=f"{WORK}/summary.json",
     log:
-        LOGS + "/ingest.log",
+        f"{LOGS}/ingest.log",
     wildcard_constraints:
         dataset=datasets_pattern(matrices=False),
     params:
         settings=settings("ingest"),
+    resources:
+        **needs("reading"),
     conda:
         ENVIRONMENT
     script:
@@ -42,13 +44,15 @@ rule ingest_matrix:
     input:
         step_inputs("ingest"),
     output:
-        summary=WORK + "/summary.json",
+        summary=f"{WORK}/summary.json",
     log:
-        LOGS + "/ingest.log",
+        f"{LOGS}/ingest.log",
     wildcard_constraints:
         dataset=datasets_pattern(matrices=True),
     params:
         settings=settings("ingest"),
+    resources:
+        **needs("pairs"),
     conda:
         ENVIRONMENT
     script:
@@ -63,13 +67,15 @@ rule subset:
         sequences=rules.ingest.output.alignment,
         summary=rules.ingest.output.summary,
     output:
-        DATASET + "/alignment/{subset}.fasta",
+        f"{DATASET}/alignment/{{subset}}.fasta",
     log:
-        LOGS + "/{subset}/subset.log",
+        f"{LOGS}/{{subset}}/subset.log",
     wildcard_constraints:
         subset=r"(?!all\.fasta$)[^/]+",
     params:
         settings=settings("subset"),
+    resources:
+        **needs("reading"),
     conda:
         ENVIRONMENT
     script:
@@ -83,11 +89,13 @@ checkpoint plan:
         subsets=analysed_alignments,
         summary=rules.ingest.output.summary,
     output:
-        WORK + "/plan.json",
+        f"{WORK}/plan.json",
     log:
-        LOGS + "/plan.log",
+        f"{LOGS}/plan.log",
     params:
         settings=settings("plan"),
+    resources:
+        **needs("reading"),
     conda:
         ENVIRONMENT
     script:

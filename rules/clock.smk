@@ -1,6 +1,6 @@
 """From the reversible model's tree to `clock/<subset>/`."""
 
-CLOCK = DATASET + "/clock/{subset}"
+CLOCK = f"{DATASET}/clock/{{subset}}"
 CLOCK_TABLES = "roots test relative_rates langley_fitch tip_dates date_tests root_to_tip node_ages"
 CLOCK_TREES = "rooted_paralogues rooted_outgroup rooted_clock rooted_midpoint clock dated smoothed"
 
@@ -16,9 +16,11 @@ rule clock:
         **{name: f"{CLOCK}/{name}.tsv" for name in CLOCK_TABLES.split()},
         **{name: f"{CLOCK}/{name}.nwk" for name in CLOCK_TREES.split()},
     log:
-        LOGS + "/{subset}/clock.log",
+        f"{LOGS}/{{subset}}/clock.log",
     params:
         settings=settings("clock"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:

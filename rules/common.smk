@@ -5,6 +5,7 @@ import re
 from phylowf.files import read_json
 from phylowf.workflow.configuration import load_configuration
 from phylowf.workflow.job import plain_errors
+from phylowf.workflow.resources import megabytes, minutes
 from phylowf.workflow.run import Run
 
 OPTIONS = workflow.config_settings.config
@@ -12,10 +13,11 @@ with plain_errors():
     RUN = Run(load_configuration(workflow.overwrite_configfiles, OPTIONS))
 
 RESULTS = RUN.results
-DATASET = RESULTS + "/{dataset}"
-WORK = DATASET + "/work"
-LOGS = DATASET + "/logs"
+DATASET = f"{RESULTS}/{{dataset}}"
+WORK = f"{DATASET}/work"
+LOGS = f"{DATASET}/logs"
 ENVIRONMENT = "environment.yaml"
+STUDY_BATCHES = 4
 TREE_STAGES = ["likelihood", "parsimony", "distance"]
 
 
@@ -64,15 +66,15 @@ def is_matrix(dataset):
 
 
 def datasets_pattern(matrices):
-    return "|".join(re.escape(name) for name in RUN.datasets if is_matrix(name) == matrices) or "/"
+    return "|".join(re.escape(name) for name in RUN.datasets if is_matrix(name) == matrices) or "(?!)"
 
 
 def sequences(wildcards):
     """What every job on a subset reads."""
-    summary = {"summary": WORK.format(**wildcards) + "/summary.json"}
+    summary = {"summary": f"{WORK}/summary.json".format(**wildcards)}
     if is_matrix(wildcards["dataset"]):
         return summary | {"distances": ancient(RUN.datasets[wildcards["dataset"]]["distances"])}
-    return summary | {"sequences": (DATASET + "/alignment/{subset}.fasta").format(**wildcards)}
+    return summary | {"sequences": f"{DATASET}/alignment/{{subset}}.fasta".format(**wildcards)}
 
 
 def analysed_alignments(wildcards):
@@ -82,7 +84,7 @@ def analysed_alignments(wildcards):
 
 def verdicts_if_needed(wildcards):
     """Only the symmetry tests can tell which sites `passing` and `failing` hold."""
-    path = DATASET.format(**wildcards) + "/symmetry/subsets.tsv"
+    path = f"{DATASET}/symmetry/subsets.tsv".format(**wildcards)
     return {"verdicts": path} if wildcards.subset in ("passing", "failing") else {}
 
 
@@ -102,7 +104,7 @@ def batches_of(kind):
 
     def files(wildcards):
         count = plan_of(wildcards)[f"{kind}_batches"]
-        folder = (WORK + "/{subset}").format(**wildcards)
+        folder = f"{WORK}/{{subset}}".format(**wildcards)
         return [f"{folder}/{kind}.{batch}-of-{count}.json" for batch in range(1, count + 1)]
 
     return files
@@ -133,7 +135,7 @@ def tree_outputs(stages):
     """The outputs that hold `method_trees`: the distance stage's is its folder."""
 
     def outputs(wildcards):
-        folder = (DATASET + "/distance/{subset}").format(**wildcards)
+        folder = f"{DATASET}/distance/{{subset}}".format(**wildcards)
         paths = method_trees(stages)(wildcards).values()
         return sorted({folder if path.startswith(folder) else path for path in paths})
 
@@ -159,26 +161,24 @@ def dataset_results(wildcards):
     return [f"{RESULTS}/{wildcards.dataset}/{path}" for path in paths]
 
 
-rule stamp:
-    """Mark the settings of a step: see `Run.stamp`."""
-    localrule: True
-    output:
-        # A folder, because Snakemake would take a new empty file for the old one by its checksum.
-        touch(directory(RESULTS + "/{folder}/stamps/{name}")),
+def needs(kind):
+    """A job's memory and run time, for clusters."""
 
+    def scaled(amount):
+        return lambda wildcards, attempt: attempt * amount(kind, RUN.size(wildcards.dataset))
 
-rule compile:
-    """Fill the cache of compiled kernels before parallel jobs need it."""
-    output:
-        touch(f"{RESULTS}/work/compiled/{{kernels}}.{RUN.source}"),
-    log:
-        f"{RESULTS}/work/logs/compile.{{kernels}}.log",
-    priority: 10
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/compile.py"
+    return {"mem_mb": scaled(megabytes), "runtime": scaled(minutes)}
 
 
 def compiled(*kernels):
     return ancient(expand(rules.compile.output, kernels=kernels))
+
+
+def first_subset(wildcards):
+    subset = RUN.analysed(wildcards.dataset)[0]
+    return sequences({"dataset": wildcards.dataset, "subset": subset})
+
+
+def study_batches(wildcards):
+    folder = RUN.study(wildcards.study)
+    return [f"{folder}/{batch}-of-{STUDY_BATCHES}.json" for batch in range(1, STUDY_BATCHES + 1)]

@@ -1,6 +1,6 @@
 """From a subset's alignment, or a supplied matrix, to `distance/<subset>/`."""
 
-DISTANCE = DATASET + "/distance/{subset}"
+DISTANCE = f"{DATASET}/distance/{{subset}}"
 
 
 rule distance:
@@ -12,10 +12,12 @@ rule distance:
         # Which matrices and trees there are depends on the data, so they share one output.
         directory(DISTANCE),
     log:
-        LOGS + "/{subset}/distance.log",
+        f"{LOGS}/{{subset}}/distance.log",
     params:
         settings=settings("distance"),
         plan=planned("nj_support"),
+    resources:
+        **needs("pairs"),
     conda:
         ENVIRONMENT
     script:

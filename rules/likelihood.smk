@@ -1,18 +1,19 @@
 """From a subset's alignment to `likelihood/<subset>/`."""
 
-LIKELIHOOD = DATASET + "/likelihood/{subset}"
+LIKELIHOOD = f"{DATASET}/likelihood/{{subset}}"
 
 
 rule parts:
     """Divide the subset's sites among models of their own."""
+    localrule: True
     input:
         step_inputs("parts"),
         unpack(verdicts_if_needed),
         summary=rules.ingest.output.summary,
     output:
-        WORK + "/{subset}/parts.json",
+        f"{WORK}/{{subset}}/parts.json",
     log:
-        LOGS + "/{subset}/parts.log",
+        f"{LOGS}/{{subset}}/parts.log",
     params:
         settings=settings("parts"),
         plan=planned("taxa"),
@@ -30,13 +31,15 @@ rule explore:
         parts=rules.parts.output[0],
         compiled=compiled("likelihood", "starting_trees"),
     output:
-        WORK + "/{subset}/explore.{batch}-of-{batches}.json",
+        f"{WORK}/{{subset}}/explore.{{batch}}-of-{{batches}}.json",
     log:
-        LOGS + "/{subset}/explore.{batch}-of-{batches}.log",
+        f"{LOGS}/{{subset}}/explore.{{batch}}-of-{{batches}}.log",
     priority: 2
     params:
         settings=settings("explore"),
         plan=planned("models"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:
@@ -52,20 +55,22 @@ rule likelihood:
         explored=batches_of("explore"),
         compiled=compiled("likelihood", "starting_trees"),
     output:
-        topologies=LIKELIHOOD + "/topologies.tsv",
-        tests=LIKELIHOOD + "/topology_tests.tsv",
-        roots=LIKELIHOOD + "/roots.tsv",
-        general=LIKELIHOOD + "/best.nwk",
-        reversible=LIKELIHOOD + "/best_reversible.nwk",
-        general_sites=LIKELIHOOD + "/general.sitelh",
-        reversible_sites=LIKELIHOOD + "/reversible.sitelh",
-        fits=WORK + "/{subset}/fits.json",
+        topologies=f"{LIKELIHOOD}/topologies.tsv",
+        tests=f"{LIKELIHOOD}/topology_tests.tsv",
+        roots=f"{LIKELIHOOD}/roots.tsv",
+        general=f"{LIKELIHOOD}/best.nwk",
+        reversible=f"{LIKELIHOOD}/best_reversible.nwk",
+        general_sites=f"{LIKELIHOOD}/general.sitelh",
+        reversible_sites=f"{LIKELIHOOD}/reversible.sitelh",
+        fits=f"{WORK}/{{subset}}/fits.json",
     log:
-        LOGS + "/{subset}/likelihood.log",
+        f"{LOGS}/{{subset}}/likelihood.log",
     priority: 2
     params:
         settings=settings("likelihood"),
         plan=planned("models"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:
@@ -80,15 +85,17 @@ rule diagnostics:
         parts=rules.parts.output[0],
         fits=rules.likelihood.output.fits,
     output:
-        fits=LIKELIHOOD + "/fits.tsv",
-        parts=LIKELIHOOD + "/parts.tsv",
-        edges=LIKELIHOOD + "/edges.tsv",
-        nodes=LIKELIHOOD + "/nodes.tsv",
-        divergence=LIKELIHOOD + "/divergence.tsv",
+        fits=f"{LIKELIHOOD}/fits.tsv",
+        parts=f"{LIKELIHOOD}/parts.tsv",
+        edges=f"{LIKELIHOOD}/edges.tsv",
+        nodes=f"{LIKELIHOOD}/nodes.tsv",
+        divergence=f"{LIKELIHOOD}/divergence.tsv",
     log:
-        LOGS + "/{subset}/diagnostics.log",
+        f"{LOGS}/{{subset}}/diagnostics.log",
     params:
         settings=settings("likelihood"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:

@@ -1,6 +1,6 @@
 """From the reversible model's best fit to `model_test/<subset>/`."""
 
-MODEL_TEST = DATASET + "/model_test/{subset}"
+MODEL_TEST = f"{DATASET}/model_test/{{subset}}"
 
 
 rule bootstrap:
@@ -11,11 +11,13 @@ rule bootstrap:
         parts=rules.parts.output[0],
         fits=rules.likelihood.output.fits,
     output:
-        WORK + "/{subset}/bootstrap.{batch}-of-{batches}.json",
+        f"{WORK}/{{subset}}/bootstrap.{{batch}}-of-{{batches}}.json",
     log:
-        LOGS + "/{subset}/bootstrap.{batch}-of-{batches}.log",
+        f"{LOGS}/{{subset}}/bootstrap.{{batch}}-of-{{batches}}.log",
     params:
         settings=settings("model_test"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:
@@ -31,14 +33,16 @@ rule model_test:
         fits=rules.likelihood.output.fits,
         replicates=batches_of("bootstrap"),
     output:
-        lrt=MODEL_TEST + "/lrt.tsv",
-        bootstrap=MODEL_TEST + "/bootstrap.tsv",
-        edges=MODEL_TEST + "/edges.tsv",
+        lrt=f"{MODEL_TEST}/lrt.tsv",
+        bootstrap=f"{MODEL_TEST}/bootstrap.tsv",
+        edges=f"{MODEL_TEST}/edges.tsv",
     log:
-        LOGS + "/{subset}/model_test.log",
+        f"{LOGS}/{{subset}}/model_test.log",
     params:
         settings=settings("model_test"),
         reason=lambda wildcards: plan_of(wildcards)["skipped"].get("general_model"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:

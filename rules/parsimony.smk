@@ -1,6 +1,6 @@
 """From a subset's alignment, and the other methods' trees, to `parsimony/<subset>/`."""
 
-PARSIMONY = DATASET + "/parsimony/{subset}"
+PARSIMONY = f"{DATASET}/parsimony/{{subset}}"
 
 
 rule fitch:
@@ -10,16 +10,18 @@ rule fitch:
         unpack(sequences),
         compiled=compiled("starting_trees"),
     output:
-        summary=PARSIMONY + "/classical.tsv",
-        states=PARSIMONY + "/ancestral_states.tsv",
-        tree=PARSIMONY + "/fitch.nwk",
-        ties=PARSIMONY + "/fitch_ties.nwk",
-        consensus=PARSIMONY + "/fitch_consensus.nwk",
-        sankoff=PARSIMONY + "/sankoff.nwk",
+        summary=f"{PARSIMONY}/classical.tsv",
+        states=f"{PARSIMONY}/ancestral_states.tsv",
+        tree=f"{PARSIMONY}/fitch.nwk",
+        ties=f"{PARSIMONY}/fitch_ties.nwk",
+        consensus=f"{PARSIMONY}/fitch_consensus.nwk",
+        sankoff=f"{PARSIMONY}/sankoff.nwk",
     log:
-        LOGS + "/{subset}/fitch.log",
+        f"{LOGS}/{{subset}}/fitch.log",
     params:
         settings=settings("fitch"),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:
@@ -35,16 +37,18 @@ rule probability_parsimony:
         fitch=rules.fitch.output.tree,
         others=tree_outputs(["likelihood", "distance"]),
     output:
-        trees=PARSIMONY + "/trees.tsv",
-        best=PARSIMONY + "/best.nwk",
-        edges=PARSIMONY + "/edges.tsv",
-        ancestors=PARSIMONY + "/ancestors.tsv",
-        check=PARSIMONY + "/cvxpy_check.tsv",
+        trees=f"{PARSIMONY}/trees.tsv",
+        best=f"{PARSIMONY}/best.nwk",
+        edges=f"{PARSIMONY}/edges.tsv",
+        ancestors=f"{PARSIMONY}/ancestors.tsv",
+        check=f"{PARSIMONY}/cvxpy_check.tsv",
     log:
-        LOGS + "/{subset}/probability_parsimony.log",
+        f"{LOGS}/{{subset}}/probability_parsimony.log",
     params:
         settings=settings("probability"),
         trees=method_trees(["likelihood", "distance"]),
+    resources:
+        **needs("trees"),
     conda:
         ENVIRONMENT
     script:

@@ -2,13 +2,7 @@
 
 from phylowf.workflow.configuration import REPLICATED
 
-STUDY_BATCHES = 4
 STUDY_TABLES = [f"{RESULTS}/studies/{name}.tsv" for name in RUN.configuration["studies"]]
-
-
-def study_batches(wildcards):
-    folder = RUN.study(wildcards.study)
-    return [f"{folder}/{batch}-of-{STUDY_BATCHES}.json" for batch in range(1, STUDY_BATCHES + 1)]
 
 
 rule study_batch:
@@ -16,9 +10,9 @@ rule study_batch:
     input:
         compiled("likelihood", "starting_trees", "probability"),
     output:
-        RESULTS + "/work/studies/{study,[a-z]+}.{digest}/{batch}-of-{batches}.json",
+        f"{RESULTS}/work/studies/{{study,[a-z]+}}.{{digest}}/{{batch}}-of-{{batches}}.json",
     log:
-        RESULTS + "/work/studies/{study}.{digest}/{batch}-of-{batches}.log",
+        f"{RESULTS}/work/studies/{{study}}.{{digest}}/{{batch}}-of-{{batches}}.log",
     params:
         replicates=lambda wildcards: RUN.configuration["studies"][wildcards.study],
         seed=RUN.configuration["seed"],
@@ -35,9 +29,9 @@ rule study:
         whole_stamp,
         batches=study_batches,
     output:
-        RESULTS + "/studies/{study,[a-z]+}.tsv",
+        f"{RESULTS}/studies/{{study,[a-z]+}}.tsv",
     log:
-        RESULTS + "/work/logs/study.{study}.log",
+        f"{RESULTS}/work/logs/study.{{study}}.log",
     conda:
         ENVIRONMENT
     script:
@@ -48,7 +42,7 @@ rule replication:
     """Put each published number beside ours."""
     input:
         whole_stamp,
-        expand(WORK + "/section.html", dataset=REPLICATED),
+        expand(f"{WORK}/section.html", dataset=REPLICATED),
         STUDY_TABLES,
         compiled("likelihood", "starting_trees", "probability"),
     output:
@@ -57,7 +51,6 @@ rule replication:
     log:
         f"{RESULTS}/work/logs/replication.log",
     params:
-        results=RESULTS,
         seed=RUN.configuration["seed"],
     conda:
         ENVIRONMENT

@@ -10,17 +10,19 @@ rule figures:
         dataset_results,
     output:
         figures=report(
-            directory(DATASET + "/figures"),
+            directory(f"{DATASET}/figures"),
             patterns=["{subset}/{figure}.svg"],
             caption="captions/figure.rst",
             category="{dataset}",
             labels={"subset": "{subset}", "figure": "{figure}"},
         ),
-        section=WORK + "/section.html",
+        section=f"{WORK}/section.html",
     log:
-        LOGS + "/figures.log",
+        f"{LOGS}/figures.log",
     params:
         settings=settings("figures"),
+    resources:
+        **needs("pairs"),
     conda:
         ENVIRONMENT
     script:

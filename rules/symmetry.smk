@@ -8,14 +8,16 @@ rule symmetry:
         sequences=rules.ingest.output.alignment,
         summary=rules.ingest.output.summary,
     output:
-        pairs=DATASET + "/symmetry/pairs.tsv",
-        subsets=DATASET + "/symmetry/subsets.tsv",
-        taxa=DATASET + "/symmetry/taxa.tsv",
-        warnings=WORK + "/frames.json",
+        pairs=f"{DATASET}/symmetry/pairs.tsv",
+        subsets=f"{DATASET}/symmetry/subsets.tsv",
+        taxa=f"{DATASET}/symmetry/taxa.tsv",
+        warnings=f"{WORK}/frames.json",
     log:
-        LOGS + "/symmetry.log",
+        f"{LOGS}/symmetry.log",
     params:
         settings=settings("symmetry"),
+    resources:
+        **needs("pairs"),
     conda:
         ENVIRONMENT
     script:
@@ -24,15 +26,16 @@ rule symmetry:
 
 rule passing_partitions:
     """The loci of `alignment/passing.fasta`, for IQ-TREE and RAxML-NG."""
+    localrule: True
     input:
         step_inputs("subset"),
         summary=rules.ingest.output.summary,
         verdicts=rules.symmetry.output.subsets,
     output:
-        nexus=DATASET + "/alignment/passing.nex",
-        raxml=DATASET + "/alignment/passing.partitions",
+        nexus=f"{DATASET}/alignment/passing.nex",
+        raxml=f"{DATASET}/alignment/passing.partitions",
     log:
-        LOGS + "/passing_partitions.log",
+        f"{LOGS}/passing_partitions.log",
     params:
         settings=settings("subset"),
     conda:

@@ -1,21 +1,22 @@
 """From every stage's results to `comparison/<subset>/`, and the run's provenance."""
 
-COMPARISON = DATASET + "/comparison/{subset}"
+COMPARISON = f"{DATASET}/comparison/{{subset}}"
 
 
 rule verdict:
     """Compare the methods' trees, and draw the conclusion."""
+    localrule: True
     input:
         step_inputs("verdict"),
         unpack(evidence),
         summary=rules.ingest.output.summary,
         trees=tree_outputs(TREE_STAGES),
     output:
-        trees=COMPARISON + "/trees.tsv",
-        distances=COMPARISON + "/robinson_foulds.tsv",
-        verdict=COMPARISON + "/verdict.json",
+        trees=f"{COMPARISON}/trees.tsv",
+        distances=f"{COMPARISON}/robinson_foulds.tsv",
+        verdict=f"{COMPARISON}/verdict.json",
     log:
-        LOGS + "/{subset}/verdict.log",
+        f"{LOGS}/{{subset}}/verdict.log",
     params:
         settings=settings("verdict"),
         plan=planned("models", "too_few_data", "skipped", "absent"),
@@ -28,6 +29,7 @@ rule verdict:
 
 rule provenance:
     """Record the versions, the configuration and the inputs' checksums."""
+    localrule: True
     input:
         whole_stamp,
         expand(rules.ingest.output.summary, dataset=RUN.datasets),

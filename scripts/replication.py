@@ -6,7 +6,7 @@ from phylowf.tables import write_table
 from phylowf.workflow.job import job
 
 with job(snakemake):
-    results = Path(snakemake.params.results)
+    results = Path(snakemake.output.ledger).parent
     write_table(snakemake.output.ledger, replication_table(results, snakemake.params.seed))
     for name, table in figure_data(results).items():
         write_table(Path(snakemake.output.figures, f"{name}.tsv"), table)

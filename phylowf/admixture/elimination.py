@@ -30,7 +30,7 @@ def is_refuted(system: np.ndarray, variables: Sequence[int], within: _Range = _W
             return False
         pieces = (within[0], root), (root, root), (root, within[1])
         return all(is_refuted(system, variables, piece) for piece in pieces)
-    zero, positive, negative = (system[np.equal(signs, sign)] for sign in (0, 1, -1))
+    zero, positive, negative = (system[np.array(signs) == sign] for sign in (0, 1, -1))
     rows = [_times(row, np.eye(system.shape[2], dtype=object)[0]) for row in zero]
     for up, down in product(positive, negative):
         rows.append(_times(down, up[variables[0]]) - _times(up, down[variables[0]]))

@@ -88,7 +88,7 @@ def chance_levels(taxa: int) -> dict[str, Fraction]:
 
 
 def with_mixture(matrices: Floats, fractions: ArrayLike) -> Floats:
-    """Add to each matrix a last taxon that has this fraction of the first, and the rest of the second."""
+    """Add a last taxon to each matrix: this fraction of the first, and the rest of the second."""
     share = np.asarray(fractions)[..., None]
     extended = np.pad(matrices, [(0, 0)] * (matrices.ndim - 2) + [(0, 1)] * 2)
     row = share * matrices[..., 0, :] + (1 - share) * matrices[..., 1, :]

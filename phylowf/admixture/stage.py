@@ -32,7 +32,7 @@ _COLUMNS = {
 def admixture_tables(
     matrix: Matrix, distance: str, named: Mapping[str, Sequence[str]], intercept: bool = False
 ) -> dict[str, pd.DataFrame]:
-    """`triples`, lowest f3 first, with their `residuals`, the trees `without` them, and `chance`."""
+    """`triples`, lowest f3 first; their `residuals`; the trees `without` them; and `chance`."""
     triples, refused = _triples(matrix, named)
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
     if triples:

@@ -39,7 +39,8 @@ class Alignment:
         records = sorted(records)
         if len(records) < fewest:
             raise UserError(
-                f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} or more."
+                f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} "
+                "or more."
             )
         _check_shape(records, source)
         symbols = np.empty((len(records), len(records[0][1])), np.uint8)

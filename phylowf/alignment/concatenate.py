@@ -40,7 +40,7 @@ def read_loci(folder: PathLike, alphabet: Alphabet | None = None) -> tuple[Align
         )
 
     row_of = {name: row for row, name in enumerate(sorted(taxa))}
-    symbols, loci, start = np.full((len(taxa), length), GAP, np.uint8), {}, 0
+    symbols, loci, start = np.full((len(taxa), length), GAP, np.uint8), Loci(), 0
     for name, piece in pieces.items():
         end = start + piece.site_count
         symbols[[row_of[taxon] for taxon in piece.taxa], start:end] = piece.symbols

@@ -85,7 +85,8 @@ def _sites(ranges: str, labels: dict[str, int], loci: Loci, length: int, place: 
             raise UserError(f"{place}: {unknown} is no site or locus. Write a range like 1-300.")
         return labels[_unquoted(word)]
 
-    pieces, rest = [], ranges.strip()
+    pieces: list[Integers] = []
+    rest = ranges.strip()
     while rest or not pieces:
         if not (found := _RANGE.match(rest)):
             raise UserError(f"{place}: cannot read {rest[:40]!r}. Write a range like 1-300\\3.")

@@ -63,15 +63,15 @@ class Subsets:
     @cached_property
     def main(self) -> dict[str, Integers]:
         """`all`, and the codon positions if there are any."""
-        sites = {
+        sites: Loci = {
             name: np.flatnonzero(np.isin(self.positions, at)) for name, at in POSITIONS.items()
         }
-        return {"all": np.arange(self.site_count)} | (sites if self.frames else {})
+        return {"all": np.arange(self.site_count), **(sites if self.frames else {})}
 
     @cached_property
     def locus_positions(self) -> dict[str, Integers]:
         """`<locus>.pos1` and so on, for the loci that have more than one position."""
-        subsets = {}
+        subsets: Loci = {}
         for locus, sites in self.loci.items() if self.frames else ():
             found = {f"{locus}.pos{n}": sites[self.positions[sites] == n] for n in (1, 2, 3)}
             if sum(len(at) > 0 for at in found.values()) > 1:
@@ -118,7 +118,7 @@ class Subsets:
         if kept and 0 < len(sites) - sizes[kept].sum() < fewest:
             kept.pop()
         names = list(groups)
-        parts = {names[number]: np.flatnonzero(owners == number) for number in sorted(kept)}
+        parts: Loci = {names[number]: np.flatnonzero(owners == number) for number in sorted(kept)}
         if len(rest := np.flatnonzero(~np.isin(owners, kept))):
             parts["(other)" if parts else "all"] = rest
         return parts

@@ -56,12 +56,12 @@ def date_tips(
         return Dating({"note": "no date is given: all tips have the same date"}, [])
     ages = (dates.max() - dates) / span
     edge, clock = free.clock(edge, ages, also=[undated[0]])
-    gain = {"null_model": "clock", "alternative": "dated tips"}
+    gain: dict[str, Any] = {"null_model": "clock", "alternative": "dated tips"}
     gain |= {"log_likelihood_null": undated[1].log_likelihood}
     gain |= {"log_likelihood_alternative": clock.log_likelihood}
     gain |= ratio_test(clock.log_likelihood - undated[1].log_likelihood, 1)
     gain["p"] /= 2  # a rate of zero lies on the boundary
-    loss = free.test(clock) | {"null_model": "dated tips", "alternative": "free"}
+    loss: dict[str, Any] = free.test(clock) | {"null_model": "dated tips", "alternative": "free"}
     loss["log_likelihood_null"] = loss.pop("log_likelihood_clock")
     loss["log_likelihood_alternative"] = loss.pop("log_likelihood_free")
 
@@ -79,7 +79,7 @@ def date_tips(
 
 
 def regression_table(tree: Tree, edge: int, dates: Floats) -> pd.DataFrame:
-    """Each tip's distance from the root against its date, with the tips that lie far off the line."""
+    """Each tip's distance from the root against its date, and which lie far off the line."""
     heights, _ = root_to_tip_fits(tree, dates.max() - dates)
     distances = distances_to_tips(rooted_on(tree, edge, heights[edge]))[-1]
     centred = dates - dates.mean()

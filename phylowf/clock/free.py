@@ -37,7 +37,7 @@ class Free:
     def clock(
         self, edge: int | None = None, ages: Floats | None = None, also: Iterable[int] = ()
     ) -> tuple[int, Clock]:
-        """The clock with its root on an edge, or on the best edge, among which are those in `also`."""
+        """The clock with its root on an edge, or on the best; those in `also` are always tried."""
         heights, squares = root_to_tip_fits(self.tree, ages)
 
         def start_on(edge: int) -> Clock:

@@ -13,7 +13,7 @@ from phylowf.tree.tree import Tree, members
 
 
 def relative_rates(rooted: Tree, patterns: Patterns) -> pd.DataFrame:
-    """Test each pair against the nearest taxon outside their clade. Pairs across the root have none.
+    """Test each pair against the nearest taxon outside their clade, where there is one.
 
     A taxon's changes are the sites where the other two agree and it differs. Under a clock, and
     whatever the model, each is equally likely to fall to either of the pair.

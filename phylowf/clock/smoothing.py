@@ -32,8 +32,9 @@ def age_limits(
         below = low[list(tree.children[node])].max()
         if high[node] <= below or high[node] < low[node]:
             raise UserError(
-                f"`ages` makes the ancestor of {listing(tree.names(tree.clades[node]), 4)} no older "
-                "than a descendant, or gives it two ages. Check them against the rooted tree."
+                f"`ages` makes the ancestor of {listing(tree.names(tree.clades[node]), 4)} no "
+                "older than a descendant, or gives it two ages. Check them against the rooted "
+                "tree."
             )
         low[node] = max(low[node], below)
     return low, high

@@ -56,7 +56,7 @@ def cluster(matrix: Matrix, method: str) -> Tree:
 
     rule = {"upgma": "average", "wpgma": "weighted"}[method]
     clades, heights = [1 << taxon for taxon in range(len(matrix.taxa))], [0.0] * len(matrix.taxa)
-    lengths = {}
+    lengths: dict[int, float] = {}
     for first, second, distance, _ in linkage(squareform(matrix.values, checks=False), rule):
         lengths |= {clades[int(n)]: distance / 2 - heights[int(n)] for n in (first, second)}
         clades.append(clades[int(first)] | clades[int(second)])

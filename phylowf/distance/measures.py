@@ -30,7 +30,7 @@ def distances(alignment: Alignment, names: Sequence[str]) -> dict[str, Matrix]:
         identical = (_sites(counts) == _same(counts)) & (_sites(counts) > 0)
         for name, matrix in matrices.items():
             if name == "sites":
-                values = _sites(counts)
+                values: Floats = _sites(counts).astype(float)
             else:
                 with np.errstate(all="ignore"):
                     values = _MEASURES[name](counts, frequencies)

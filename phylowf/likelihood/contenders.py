@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import Exploration, Ranked
+from phylowf.likelihood.explore import WINDOW, Exploration, Ranked
 from phylowf.likelihood.fit import Fit, finished, fit_nesting, fit_tree, with_starts
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.neighbourhood import Neighbourhood
@@ -16,7 +16,6 @@ from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 
-_WINDOW = 55.0  # enumerated trees this near the best are contenders
 _FEWEST, _MOST = 10, 300
 _MOST_STARTS = 32
 # Starts are shared out by cost: patterns times classes times edges. This is the best tree's share.
@@ -24,7 +23,7 @@ _EFFORT = 600_000
 
 
 class Contenders:
-    """Full fits, by model and tree. `models` is the reversible model and perhaps the general one."""
+    """Full fits, by model and tree. `models` is the reversible one and perhaps the general."""
 
     def __init__(self, data: Data, models: Sequence[Model], seed: int) -> None:
         self.data, self.models, self._seed = data, models, seed
@@ -88,7 +87,7 @@ class Contenders:
     def _refit_leaders(self, ranked: list[Ranked]) -> None:
         for model in self.models:
             rows = [row for row in ranked if row.model == model.name]
-            near = sum(row.log_likelihood > rows[0].log_likelihood - _WINDOW for row in rows)
+            near = sum(row.log_likelihood > rows[0].log_likelihood - WINDOW for row in rows)
             leaders = rows[: min(max(near, _FEWEST), _MOST)]
             for rank, row in enumerate(reported(leaders, f"{model.name} contenders")):
                 self.fit(model, row.tree, rank)
@@ -153,7 +152,7 @@ class Contenders:
 def topology_table(
     contenders: Contenders, explored: Sequence[Ranked], extra: Sequence[Fit]
 ) -> pd.DataFrame:
-    """Every tree fitted under each model, best first, and then the `extra` fits of another model."""
+    """Every tree fitted under each model, best first, and then `extra` fits of another model."""
     groups = [contenders.ranking(model) for model in reversed(contenders.models)]
     tables = []
     for fits in [*groups, sorted(extra, key=lambda fit: -fit.score)]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ def _parts(fit: Fit, data: Data) -> pd.DataFrame:
     for part, estimate in zip(data.parts, fit.estimates, strict=True):
         values = estimate.parameters
         odds = values[INVARIABLE : INVARIABLE + 4].sum()
-        row = {"part": part.name, "sites": part.site_count}
+        row: dict[str, Any] = {"part": part.name, "sites": part.site_count}
         row |= {"log_likelihood": estimate.log_likelihood, "invariable": odds / (1 + odds)}
         row["gamma_shape"] = 1 / values[VARIANCE] if values[VARIANCE] > 1e-6 else np.nan
         exchanges = values[EXCHANGES : EXCHANGES + 6]

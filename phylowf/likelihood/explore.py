@@ -8,17 +8,21 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.measures import distances
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
+from phylowf.likelihood.fit import Fit, fit_from, fit_nesting, fit_tree
 from phylowf.likelihood.maximise import Effort
-from phylowf.likelihood.models import EQUAL_RATES, TRANSITION_MATRIX, Model
-from phylowf.likelihood.process import FULL
+from phylowf.likelihood.models import EQUAL_RATES, Model
 from phylowf.likelihood.search import QUICK, search_from
+from phylowf.likelihood.starts import carried_start
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
 from phylowf.parsimony.fitch_search import fitch_tree
 from phylowf.progress import reported
 from phylowf.seeds import generator
+from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, all_topologies
 from phylowf.tree.tree import Taxa, Tree
+
+WINDOW = 55.0  # enumerated trees this near the best are contenders
+_GLANCE = Effort(tolerance=0.02, most_steps=2)
 
 
 class Ranked(NamedTuple):
@@ -68,34 +72,55 @@ class Exploration:
         return merged
 
 
-def fit_each(data: Data, models: Sequence[Model], trees: Sequence[Tree]) -> Exploration:
-    """Fit the reversible model, and the general one if it is given, to each tree from one start.
+def explore(
+    alignment: Alignment,
+    data: Data,
+    models: Sequence[Model],
+    seed: int,
+    first: int = 0,
+    step: int = 1,
+) -> Exploration:
+    """One batch: every `step`-th topology from number `first`, or else that search."""
+    if len(data.taxa) > MOST_TAXA_ENUMERATED:
+        return search(data, alignment, models, [first], seed)
+    trees = list(all_topologies(data.taxa, first, step))
+    if models[0].classes == EQUAL_RATES:
+        return fit_each(data, models, trees)
+    leaders = search(data, alignment, models, [0], seed).ends
+    fits = (_screened(leader, data, t) for t in reported(trees, "topologies") for leader in leaders)
+    return Exploration([Ranked.of(fit) for fit in fits])
 
-    Models with rate classes cost more and are only screened, to a precision far finer than the
-    differences that decide which trees go on to a full fit.
-    """
-    screen = Effort(tolerance=max(0.02, 2e-5 * data.site_count), most_steps=200)
-    effort = FULL if models[0].classes == EQUAL_RATES else screen
+
+def fit_each(data: Data, models: Sequence[Model], trees: Sequence[Tree]) -> Exploration:
+    """Fit the reversible model, and the general one if it is given, to each tree from one start."""
     exploration = Exploration()
     for tree in reported(trees, "topologies"):
-        fits = [fit_tree(models[0], data, tree, effort)]
+        fits = [fit_tree(models[0], data, tree)]
         for general in models[1:]:
             # EM does better from its plain start, but only the nested one cannot end lower.
-            fit = (
-                fit_tree(general, data, tree, effort)
-                if general.width == TRANSITION_MATRIX
-                else None
-            )
-            is_above = fit is not None and fit.score >= fits[0].score
-            fits.append(fit if fit and is_above else fit_nesting(general, data, fits[0], effort))
+            fit = fit_tree(general, data, tree)
+            fits.append(fit if fit.score >= fits[0].score else fit_nesting(general, data, fits[0]))
         exploration.ranked += map(Ranked.of, fits)
     return exploration
+
+
+def _screened(leader: Fit, data: Data, tree: Tree) -> Fit:
+    """Start from a good tree's fit, and stop once this tree clearly cannot become a contender."""
+    model, tree = leader.model, data.rooted(tree)
+    starts = [carried_start(model, e.parameters, leader.tree, tree) for e in leader.estimates]
+    fit = fit_from(model, data, tree, starts, _GLANCE)
+    for effort in (_GLANCE, _GLANCE, Effort(max(0.02, 2e-5 * data.site_count), 200)):
+        before = fit.score
+        fit = fit_from(model, data, tree, [e.parameters for e in fit.estimates], effort)
+        if (leader.score - fit.score) / 2 > WINDOW + 5 * (fit.score - before):
+            break
+    return fit
 
 
 def search(
     data: Data, alignment: Alignment, models: Sequence[Model], starts: Iterable[int], seed: int
 ) -> Exploration:
-    """Run the searches with the given numbers, each under the reversible model and then the general.
+    """Run the numbered searches, each under the reversible model and then the general.
 
     The general model's even-numbered searches begin at the starting tree itself, so that they are
     not all led to wherever composition has drawn the reversible model.

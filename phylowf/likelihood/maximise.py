@@ -53,7 +53,8 @@ def maximise(
     uses_em = problem.width == TRANSITION_MATRIX and not problem.is_local
     steps, gain = 0, _EM_PACE
     while uses_em and gain >= _EM_PACE:
-        gain = _em_step(problem, work, climb) - best
+        _em_step(problem, work, climb)
+        gain = evaluate(problem, work, climb.parameters, climb.slopes) - best
         best, steps = best + gain, steps + 1
     _copy(climb.parameters, parameters)
 
@@ -75,13 +76,14 @@ def maximise(
         return best, False, steps, work, climb.slopes
 
     if uses_em:
-        best = _em_step(problem, work, climb)
+        _em_step(problem, work, climb)
+        best = evaluate(problem, work, climb.parameters, climb.slopes)
         _copy(climb.parameters, parameters)
     return best, _promised_gain(climb) < _CONVERGED_GAIN, steps, work, climb.slopes
 
 
 @inlined
-def _em_step(problem: Problem, work: Workspace, climb: Climb) -> float:
+def _em_step(problem: Problem, work: Workspace, climb: Climb) -> None:
     """Barry and Hartigan's update. A probability times its derivative is its expected count."""
     matrices, gradient = work.pruning.matrices, work.pruning.gradient
     root = len(matrices) - 1
@@ -98,7 +100,6 @@ def _em_step(problem: Problem, work: Workspace, climb: Climb) -> float:
         if problem.classes == INVARIABLE_SITES:
             odds = matrices[root, 1, 0, i] * gradient[root, 1, 0, i] / variable_sites
             climb.parameters[INVARIABLE + i] = min(max(odds, FLOOR), climb.ceilings[INVARIABLE + i])
-    return evaluate(problem, work, climb.parameters, climb.slopes)
 
 
 @inlined
@@ -111,7 +112,7 @@ def _row_count(work: Workspace, edge: int, i: int) -> float:
 
 @inlined
 def _revive(climb: Climb) -> bool:
-    """Move parameters off a bound that they want to leave: no step would, however steep the slope."""
+    """Move parameters off a bound that they want to leave: no step would, however steep."""
     revived = False
     for place in range(len(climb.parameters)):
         exposure, slope = climb.exposures[place], climb.slopes[place]

@@ -135,7 +135,9 @@ def edge_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> 
     table["z"], table["p"] = np.nan, np.nan
     if replicates:
         # Cube roots of chi-squared values are nearly normal, so no edge's long tail hides the rest.
-        roots = np.cbrt([observed, *(replicate.edge_statistics for replicate in replicates)])
+        roots = np.cbrt(
+            np.array([observed, *(replicate.edge_statistics for replicate in replicates)])
+        )
         scores = ((roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), 1e-3)).max(axis=1)
         table["z"], table["p"] = (
             scores[0],

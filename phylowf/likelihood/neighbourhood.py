@@ -13,10 +13,10 @@ from phylowf.arrays import Floats, Integers
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.maximise import Effort
-from phylowf.likelihood.models import OFF_DIAGONAL, SHARED, TRANSITION_MATRIX
+from phylowf.likelihood.models import SHARED
 from phylowf.likelihood.process import Estimate, ceilings, climbed, exposures, problem_of
 from phylowf.likelihood.pruning import Sites
-from phylowf.likelihood.starts import shaken_start
+from phylowf.likelihood.starts import carried_start, shaken_start
 from phylowf.likelihood.views import Views, regraft_scores
 from phylowf.tree.arcs import Arcs, beyond
 from phylowf.tree.moves import Move
@@ -80,10 +80,9 @@ class Neighbourhood:
         self, tree: Tree, changed: list[int], random: np.random.Generator | None = None
     ) -> Fit:
         model, old, region = self.fit.model, self.fit.tree, self._region(tree, changed)
-        sources = np.array([old.node_of.get(clade, -1) for clade in tree.clades[:-1]])
         estimates = []
         for number, part in enumerate(self._data.parts):
-            parameters = self._carried(self.fit.estimates[number].parameters, sources)
+            parameters = carried_start(model, self.fit.estimates[number].parameters, old, tree)
             edges = model.edge_values(parameters)
             start = np.concatenate([parameters[:SHARED], edges[[0, *region.edges]].ravel()])
             if random is not None:
@@ -129,13 +128,3 @@ class Neighbourhood:
             return leaves, log_scale
         leaves[0] *= views.heads[region.above][:, None, :, None]
         return leaves, log_scale + views.log_scales[region.above]
-
-    def _carried(self, parameters: Floats, sources: Integers) -> Floats:
-        """Parameters for a new tree: old edges keep theirs, and new ones start short."""
-        model = self.fit.model
-        old = model.edge_values(parameters)
-        edges = old[sources]
-        edges[sources < 0] = old.mean(axis=0) / 5
-        if model.width == TRANSITION_MATRIX:
-            edges[np.ix_(sources < 0, ~OFF_DIAGONAL.ravel())] = 1.0
-        return np.concatenate([parameters[:SHARED], edges.ravel()])

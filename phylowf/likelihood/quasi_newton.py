@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phylowf.arrays import Floats
-from phylowf.jit import inlined, inner_kernel, kernel
+from phylowf.jit import inlined, inner_kernel, kernel, pasted
 from phylowf.likelihood.objective import Problem, Workspace, evaluate
 from phylowf.tiles import LANES, load_states, store, total, unit_states
 
@@ -51,7 +51,7 @@ def new_climb(parameters: Floats, exposures: Floats, ceilings: Floats) -> Climb:
     return Climb(parameters, exposures, ceilings, np.zeros(size), vectors, np.zeros((3, _MEMORY)))
 
 
-@inner_kernel
+@pasted
 def ascend(
     problem: Problem, work: Workspace, climb: Climb, tolerance: float, most_steps: int
 ) -> tuple[float, int]:
@@ -118,7 +118,7 @@ def _try_step(problem: Problem, work: Workspace, climb: Climb, length: float) ->
     return value
 
 
-@inlined
+@pasted
 def _search_line(
     problem: Problem, work: Workspace, climb: Climb, value: float, slope: float
 ) -> float:

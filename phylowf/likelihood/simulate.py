@@ -38,7 +38,7 @@ def as_alignment(tree: Tree, states: Integers) -> Alignment:
 def replicate_of(
     data: Data, tree: Tree, processes: list[Process], random: np.random.Generator
 ) -> Data:
-    """Data like these, drawn from each part's process. Cells that were not one state are unknown."""
+    """Data like these, drawn from each part's process. Ambiguous cells become unknown."""
     parts = []
     for part, process in zip(data.parts, processes, strict=True):
         states = simulate_states(tree, process.roots, process.matrices, part.site_count, random)

@@ -19,7 +19,7 @@ class Conclusion(NamedTuple):
     """
     Attributes:
         fits: By label: `reversible` and `general` are each model's best. Under the richest model
-            fitted, `rival` is the reversible model's best tree if it differs, and `user N` a user's.
+            fitted, `rival` is the reversible model's tree if it differs, and `user N` a user's.
         trees, tests: Under the labels `reversible` and `general`.
     """
 

@@ -57,6 +57,17 @@ def nested_start(general: Model, reversible: Floats, process: Process) -> Floats
     return np.concatenate([shared, process.matrices[:, 0].ravel()])
 
 
+def carried_start(model: Model, parameters: Floats, old: Tree, new: Tree) -> Floats:
+    """One tree's parameters on another: shared edges keep theirs, and new ones start short."""
+    sources = np.array([old.node_of.get(clade, -1) for clade in new.clades[:-1]])
+    values = model.edge_values(parameters)
+    edges = values[sources]
+    edges[sources < 0] = values.mean(axis=0) / 5
+    if model.width == TRANSITION_MATRIX:
+        edges[np.ix_(sources < 0, ~OFF_DIAGONAL.ravel())] = 1.0
+    return np.concatenate([parameters[:SHARED], edges.ravel()])
+
+
 def shaken_start(model: Model, near: Floats, leaves: int, random: np.random.Generator) -> Floats:
     """A general model's start from which a fit may reach another maximum.
 

@@ -37,12 +37,14 @@ class Growth(NamedTuple):
     @classmethod
     def of(cls, bits: Bits, order: Integers) -> "Growth":
         count = len(order)
-        below = np.zeros((2 * count, *bits.leaves.shape[1:]), np.uint64)
-        below[:count] = bits.leaves[order]
+        sets = np.zeros((2 * count, *bits.leaves.shape[1:]), np.uint64)
+        sets[:count] = bits.leaves[order]
         links = np.zeros((2 * count, 3), np.int64)
         links[0, _LEFT] = 1
-        indices = np.zeros(2 * count, np.int64), np.zeros(count, np.int64)
-        return cls(links, *(on_cache_lines(below) for _ in range(3)), *indices)
+        below, above, on_edge = (on_cache_lines(sets) for _ in range(3))
+        return cls(
+            links, below, above, on_edge, np.zeros(2 * count, np.int64), np.zeros(count, np.int64)
+        )
 
 
 def stepwise_tree(bits: Bits, order: Integers) -> Tree:

@@ -20,7 +20,7 @@ def reconstruct(
     site's subtree passes through are spaced evenly along their edge, and share its length equally.
     """
     classes = parsimony.classes
-    vectors = np.zeros((len(classes.weights), len(tree.clades), classes.vectors.shape[2]))
+    vectors: Floats = np.zeros((len(classes.weights), len(tree.clades), classes.vectors.shape[2]))
     vectors[:, : len(tree.taxa)] = classes.vectors
     chosen = np.flatnonzero(classes.states)
     solved = vectors[chosen]

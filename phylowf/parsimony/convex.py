@@ -36,7 +36,7 @@ class ConvexSite:
             with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
                 self._problem.solve(cp.CLARABEL, warm_start=False, **limits)
                 if self._problem.status in (cp.OPTIMAL, cp.INFEASIBLE):
-                    return float(self._problem.value)
+                    return float(np.asarray(self._problem.value))
         return np.nan
 
 
@@ -60,7 +60,7 @@ def check_sample(parsimony: ProbabilityParsimony, scored: Scored, seed: int) -> 
     for pattern in np.sort(generator(seed, "check").permutation(variable)[:_SAMPLE]):
         states = len(parsimony.characters.states)
         theirs = convex_length(scored.tree, patterns.masks[:, pattern], states, parsimony.unknown)
-        ours = scored.solutions.lengths[of_pattern[pattern]]
+        ours = float(scored.solutions.lengths[of_pattern[pattern]])
         site = int(np.argmax(patterns.of_site == pattern)) + 1
         if ours != theirs and abs(ours - theirs) > _AGREEMENT * (1 + min(ours, theirs)):
             raise RuntimeError(f"site {site} has length {ours}, but cvxpy finds {theirs}")

@@ -31,7 +31,8 @@ def _read_costs(path: PathLike, states: str, is_dna: bool) -> Floats:
     def state(label: str) -> str:
         return label.upper().replace("U", "T") if is_dna else label.upper()
 
-    rows, columns = read_grid(path), []
+    rows = read_grid(path)
+    columns: list[str] = []
     while rows and not set(states[:2]) <= set(columns):  # pass over any title
         columns = [state(label) for label in rows.pop(0)[1]]
     columns = columns[-max((len(row) - 1 for _, row in rows), default=0) :]

@@ -94,7 +94,7 @@ def fitch_tree(bits: Bits, random: np.random.Generator, moves: str = "tbr") -> L
 
 
 def fitch_search(characters: Characters, seed: int, moves: str = "tbr") -> Length:
-    """Nixon's ratchet: climb on resampled sites, then on the real ones, until that stops gaining."""
+    """Nixon's ratchet: climb on resampled sites, then on the real ones, while that gains."""
     bits, random = Bits.of(characters), generator(seed, "fitch")
     scorer = FitchScorer(bits, moves)
     best, idle = fitch_tree(bits, random, moves), 0

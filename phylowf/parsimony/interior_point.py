@@ -295,7 +295,7 @@ def _newton_step(site: Site, parents: Integers, shape: Shape, target: float, cor
 
 @inlined
 def _edge_force(site: Site, shape: Shape, edge: int, target: float, correct: bool) -> None:
-    """Put in `scratch[0]` the flow that an edge would have after the step if its ends stood still."""
+    """Put in `scratch[0]` an edge's flow after the step, if its ends stood still."""
     pairs, edges, last = site.pairs, site.edges, shape.states - 1
     push = 0.0
     if shape.saturation < math.inf:

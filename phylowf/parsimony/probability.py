@@ -84,7 +84,7 @@ class ProbabilityParsimony:
 
         distances = np.ascontiguousarray(old.distances[:, sources] * (sources >= 0))
         new = Solutions(old.lengths.copy(), bounds, old.flows.copy(), distances)
-        room = than - bounds @ weights
+        room = than - float(bounds @ weights)
         if not solve_classes(
             self.classes, tree.parents, self.saturation, chosen, room, new, _NO_VECTORS
         ):
@@ -94,4 +94,6 @@ class ProbabilityParsimony:
 
     def _scored(self, tree: Tree, solutions: Solutions) -> Scored:
         weights = self.classes.weights
-        return Scored(tree, solutions.lengths @ weights, solutions.bounds @ weights, solutions)
+        return Scored(
+            tree, float(solutions.lengths @ weights), float(solutions.bounds @ weights), solutions
+        )

@@ -38,7 +38,7 @@ class Sankoff:
         return np.concatenate([costs[-1].min(axis=0) for costs in self.subtree_costs(tree)])
 
     def subtree_costs(self, tree: Tree) -> Iterable[Floats]:
-        """The least cost below each node given its state, as nodes by states by a run of patterns."""
+        """The least cost below each node given its state, nodes by states by a run of patterns."""
         for masks in self._runs:
             below = np.zeros((len(tree.clades), len(self.costs), masks.shape[1]))
             _fill(tree.parents, masks, self.costs, below)

@@ -52,7 +52,7 @@ class SiteClasses(NamedTuple):
         vectors = _merged_vectors(masks[examples], merged_state[examples])
         states = merged_state[examples].max(axis=1) + 1
         states[(states < 2) | ((masks[examples] > 0).sum(axis=1) < 3)] = 0
-        weights = np.bincount(distinct.of_site, patterns.weights)
+        weights = np.bincount(distinct.of_site, patterns.weights).astype(float)
         return cls(vectors, states, weights, distinct.of_site, merged_state)
 
 

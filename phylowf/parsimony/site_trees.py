@@ -23,7 +23,7 @@ class Solutions(NamedTuple):
 
     Attributes:
         flows: The dual point that proves each bound, in the layout of `SiteClasses.vectors`.
-        distances: Classes by edges. Edges that are one edge of a class's subtree all have its value.
+        distances: Classes by edges. Edges that make one edge of a class's subtree share a value.
     """
 
     lengths: Floats

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from phylowf.arrays import Floats
 from phylowf.files import read_text
 from phylowf.likelihood.contenders import Contenders
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.diagnostics import STATE_PAIRS, diagnostics, f84_lengths
+from phylowf.likelihood.diagnostics import diagnostics, f84_lengths
 from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.models import BH, F84, GTR, Model
 from phylowf.likelihood.resampling import topology_tests
@@ -235,7 +236,7 @@ def _tree(name: str, dataset: _Dataset, early: Fit) -> Findings:
     if name == "tree 1":
         swapped = {
             f"Table 16: edge to Drad, {a} to {b}": predicted[f"Table 16: edge to Bsub, {b} to {a}"]
-            for a, b in STATE_PAIRS
+            for a, b in product("ACGT", repeat=2)
         }
         causes.append(Cause(_OTHER_EDGE, swapped, again))
     return Findings(tree_values(name, dataset.reported_diagnostics(tree)), causes)

@@ -43,7 +43,7 @@ def findings(results: Path) -> Findings:
 
 
 def _has_subtree_at_source() -> bool:
-    """A matrix that is additive with its mixture, and in which taxa 3 and 4 are a cherry on taxon 1."""
+    """Check a matrix that is additive with its mixture, with the cherry (3, 4) on taxon 1."""
     others = np.array([[0, 4, 2, 2], [4, 0, 6, 6], [2, 6, 0, 2], [2, 6, 2, 0]], float)
     matrix = with_mixture(others, 0.25)
     tree = Joins.of(matrix[None]).tree(tuple("12345"))

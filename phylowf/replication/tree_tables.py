@@ -1,6 +1,7 @@
 """The values of Jayaswal et al. (2005) that describe a fitted tree, read from its diagnostics."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 import pandas as pd
 
@@ -46,7 +47,7 @@ def _edge_values(edges: pd.DataFrame) -> Iterator[tuple[str, str, float]]:
     taxa = {name for below in edges["below"] for name in below.split(",")}
     for row in edges.to_dict("records"):
         below = set(row["below"].split(","))
-        edge = "edge to " + "+".join(sorted(min(below, taxa - below, key=len)))
+        edge = "edge to " + "+".join(sorted(below if 2 * len(below) < len(taxa) else taxa - below))
         yield "lengths", f"{edge}, BH length", row["length"]
         yield from (
             ("lengths", f"{edge}, {words}", row[key]) for key, words in _F84_COLUMNS.items()
@@ -54,7 +55,9 @@ def _edge_values(edges: pd.DataFrame) -> Iterator[tuple[str, str, float]]:
         yield from (
             ("tests", f"{edge}, {t.title()} p", row[f"{t}_p"]) for t in ("bowker", "stuart")
         )
-        yield from (("joint", f"{edge}, {a} to {b}", row[a + b]) for a, b in STATE_PAIRS)
+        yield from (
+            ("joint", f"{edge}, {a} to {b}", row[a + b]) for a, b in product("ACGT", repeat=2)
+        )
 
 
 def _node_values(edges: pd.DataFrame, nodes: pd.DataFrame) -> Iterator[tuple[str, str, float]]:
@@ -69,7 +72,7 @@ def _pair_values(pairs: pd.DataFrame, as_shares: bool) -> Iterator[tuple[str, st
     for row in pairs.to_dict("records"):
         total = sum(row[f"observed_{pair}"] for pair in STATE_PAIRS) if as_shares else 1
         for kind in ("observed", "expected"):
-            for a, b in STATE_PAIRS:
+            for a, b in product("ACGT", repeat=2):
                 ends = f"{row['taxon1']} {a}", f"{row['taxon2']} {b}"
                 for first, second in (ends, ends[::-1]):
                     yield (

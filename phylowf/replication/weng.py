@@ -114,7 +114,7 @@ def _best(vertices: Floats) -> Floats:
     shares = cp.Variable(len(vertices), nonneg=True)
     costs = [-cp.log(1 - cp.norm1(shares @ vertices - corner) / 1.5) for corner in _CORNERS]
     cp.Problem(cp.Minimize(sum(costs)), [cp.sum(shares) == 1]).solve(cp.CLARABEL)
-    return np.asarray(shares.value @ vertices)
+    return np.asarray(shares.value) @ vertices
 
 
 def _example(results: Path) -> pd.Series:

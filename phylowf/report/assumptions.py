@@ -58,8 +58,8 @@ def taxon_blocks(results: Results) -> Iterator[Block]:
             figures.pp_plot(pairs),
             "All pairs' p-values.",
             "They follow the diagonal if the assumptions hold, and sag below it if not. Stuart's "
-            "test looks at composition, Ababneh's at the rest of the process, and Bowker's at both. "
-            "Pairs share branches, so some wandering is normal.",
+            "test looks at composition, Ababneh's at the rest of the process, and Bowker's at "
+            "both. Pairs share branches, so some wandering is normal.",
         )
     if (drivers := taxa[taxa["drives"]].sort_values("failed_pairs", ascending=False)).size:
         yield Table.of(
@@ -77,8 +77,8 @@ def subset_blocks(results: Results) -> Iterator[Block]:
             main,
             {"subset": "Subset"} | _SUBSET_HEADINGS,
             "Subsets.",
-            "The effect is the share of sites that would have to change to give the two most unlike "
-            "taxa one composition. A pass means only that no violation was detected.",
+            "The effect is the share of sites that would have to change to give the two most "
+            "unlike taxa one composition. A pass means only that no violation was detected.",
         )
     if len(ranked := loci(results)):
         yield Picture.of(

@@ -37,7 +37,8 @@ def _summary(results: Results) -> dict[str, Any]:
     verdict, plan = results.verdict, results.plan
     size, failing, loci = f"distances between {plan['taxa']:,} taxa", [], []
     if results.has_sequences:
-        size = f"{plan['taxa']:,} taxa, {plan['sites']:,} {plan['alphabet'].replace('dna', 'DNA')} sites"
+        alphabet = plan["alphabet"].replace("dna", "DNA")
+        size = f"{plan['taxa']:,} taxa, {plan['sites']:,} {alphabet} sites"
     if results.has_sequences and results.name == "all":
         loci = assumptions.loci(results)
         failing = list(loci["subset"][loci["verdict"] == "fail"])

@@ -23,9 +23,9 @@ def clock_blocks(results: Results) -> Iterator[Block]:
     judged = "rejected" if test["p"] < LEVEL else "not rejected"
     yield (
         f"A strict clock without dates, rooted {_ROOTED_BY[test['root']]}, is {judged} "
-        f"({test['statistic']:,.1f} on {test['df']} df, {p_value(test['p'])}). Of {len(rates):,} pairs "
-        f"of taxa, {(rates['p_holm'] < LEVEL).sum():,} differ in rate. Recombination can also make "
-        "these tests reject."
+        f"({test['statistic']:,.1f} on {test['df']} df, {p_value(test['p'])}). Of {len(rates):,} "
+        f"pairs of taxa, {(rates['p_holm'] < LEVEL).sum():,} differ in rate. Recombination can "
+        "also make these tests reject."
     )
     for root in results.table("clock", "roots").query("note != ''").itertuples():
         yield f"The {root.method} could not root the tree: {root.note}."
@@ -37,7 +37,7 @@ def clock_blocks(results: Results) -> Iterator[Block]:
         note = results.table("clock", "node_ages")["note"][0]
         yield Picture.of(
             "smoothed_tree",
-            tree_figure(tree, "Rate smoothing", "Time since the root"),
+            tree_figure(tree, "Time since the root"),
             "Ages without a strict clock.",
             "Rates may change along the tree, but as little as possible."
             + f" Ages: {note}." * bool(note),
@@ -62,7 +62,7 @@ def _dating_blocks(results: Results, tips: pd.DataFrame) -> Iterator[Block]:
             f"{found['rate_low']:.3g} to {found['rate_high']:.3g}), and the root dates from "
             f"{found['root_date']:.1f} ({found['root_low']:.1f} to {found['root_high']:.1f})."
         ).replace("nan", "no limit") + f" Note: {found['note']}." * bool(found["note"])
-        figure = tree_figure(tree, "Dated tips", "Year", origin=found["root_date"])
+        figure = tree_figure(tree, "Year", origin=found["root_date"])
         yield Picture.of("dated_tree", figure, "The dated tree.", "One rate holds on every branch.")
     else:
         yield f"{found['note'].capitalize()}."
@@ -94,8 +94,8 @@ def admixture_blocks(results: Results) -> Iterator[Block]:
         "f3",
         evidence.f3_ranking(triples.head(20)),
         "The likeliest mixtures.",
-        "f3 is positive for a leaf of a tree, and zero or negative for a mixture of the two sources. "
-        "It ranks candidates and is no significance test.",
+        "f3 is positive for a leaf of a tree, and zero or negative for a mixture of the two "
+        "sources. It ranks candidates and is no significance test.",
     )
     chance = results.table("admixture", "chance")["chance"]
     yield Table.of(
@@ -107,9 +107,9 @@ def admixture_blocks(results: Results) -> Iterator[Block]:
             "changed_splits": "Splits changed without it",
         },
         "Their sources.",
-        "In the NJ tree a mixture tends to join a source before the sources join, and to lie nearer "
-        "to each, in length and in edges, than they do to each other. By chance alone these hold "
-        f"{chance[0]:.0%}, {chance[1]:.0%} and {chance[2]:.0%} of the time, so passing is weak "
-        "evidence, and failing does not rule a mixture out.",
+        "In the NJ tree a mixture tends to join a source before the sources join, and to lie "
+        "nearer to each, in length and in edges, than they do to each other. By chance alone "
+        f"these hold {chance[0]:.0%}, {chance[1]:.0%} and {chance[2]:.0%} of the time, so passing "
+        "is weak evidence, and failing does not rule a mixture out.",
         is_wide=True,
     )  # fmt: skip

@@ -1,35 +1,15 @@
 """A paragraph that says what was run, ready to adapt for a paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from phylowf.files import read_text
 from phylowf.report.results import Results
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
 
 Settings = Mapping[str, Any]
 
-REFERENCES = {
-    "Ababneh et al. 2006": "Ababneh F, Jermiin LS, Ma C, Robinson J (2006). Bioinformatics 22:1225-1231.",
-    "Barry and Hartigan 1987": "Barry D, Hartigan JA (1987). Statistical Science 2:191-210.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). J R Stat Soc B 57:289-300.",
-    "Bowker 1948": "Bowker AH (1948). J Am Stat Assoc 43:572-574.",
-    "Felsenstein 1981": "Felsenstein J (1981). J Mol Evol 17:368-376.",
-    "Fitch 1971": "Fitch WM (1971). Syst Zool 20:406-416.",
-    "Goldman 1993": "Goldman N (1993). J Mol Evol 36:182-198.",
-    "Holm 1979": "Holm S (1979). Scand J Stat 6:65-70.",
-    "Jayaswal et al. 2005": "Jayaswal V, Jermiin LS, Robinson J (2005). Evol Bioinform Online 1:62-80.",
-    "Kim et al. 2019": "Kim J, Disanto F, Kopelman NM, Rosenberg NA (2019). Bull Math Biol 81:452-493.",
-    "Lake 1994": "Lake JA (1994). Proc Natl Acad Sci USA 91:1455-1459.",
-    "Mölder et al. 2021": "Mölder F et al. (2021). F1000Research 10:33.",
-    "Rambaut 2000": "Rambaut A (2000). Bioinformatics 16:395-399.",
-    "Saitou and Nei 1987": "Saitou N, Nei M (1987). Mol Biol Evol 4:406-425.",
-    "Sanderson 1997": "Sanderson MJ (1997). Mol Biol Evol 14:1218-1231.",
-    "Shimodaira 2002": "Shimodaira H (2002). Syst Biol 51:492-508.",
-    "Stuart 1955": "Stuart A (1955). Biometrika 42:412-416.",
-    "Tavaré 1986": "Tavaré S (1986). Lectures on Mathematics in the Life Sciences 17:57-86.",
-    "Weng et al. 2011": "Weng JF, Thomas DA, Mareels I (2011). J Comput Biol 18:67-80.",
-    "Yang 1994": "Yang Z (1994). J Mol Evol 39:306-314.",
-}
 _RATES = {
     "equal": "equal rates among sites",
     "invariant": "a class of invariable sites",
@@ -39,8 +19,8 @@ _RATES = {
 
 def paragraph(subsets: Sequence[Results], settings: Settings, seed: int, versions: Settings) -> str:
     found = [
-        f"The data were analysed with phylowf {versions['phylowf']} (seed {seed}), run by Snakemake "
-        f"{versions['snakemake']} (Mölder et al. 2021)."
+        f"The data were analysed with phylowf {versions['phylowf']} (seed {seed}), run by "
+        f"Snakemake {versions['snakemake']} (Mölder et al. 2021)."
     ]
     if settings["exclude"]:
         found.append(f"We left out {', '.join(settings['exclude'])}.")
@@ -56,17 +36,22 @@ def paragraph(subsets: Sequence[Results], settings: Settings, seed: int, version
 
 
 def cited(paragraphs: Sequence[str]) -> list[str]:
-    return [entry for key, entry in REFERENCES.items() if key in " ".join(paragraphs)]
+    lines = read_text(Path(__file__).with_name("references.tsv")).splitlines()
+    entries = (line.split("\t") for line in lines)
+    return [entry for key, entry in entries if key in " ".join(paragraphs)]
 
 
 def _symmetry(results: Results) -> Iterator[str]:
     yield (
-        "Every pair of sequences was tested for symmetry (Bowker 1948), marginal symmetry (Stuart "
-        "1955) and internal symmetry (Ababneh et al. 2006). A set of sites failed if any pair failed "
-        "one of the first two tests at the 5% level after correction (Holm 1979)."
+        "Every pair of sequences was tested for symmetry (Bowker 1948), marginal symmetry "
+        "(Stuart 1955) and internal symmetry (Ababneh et al. 2006). A set of sites failed if any "
+        "pair failed one of the first two tests at the 5% level after correction (Holm 1979)."
     )
     if loci := (results.table("symmetry", "subsets")["kind"] == "locus").sum():
-        yield f"Across the {loci:,} loci the false discovery rate was held at 5% (Benjamini and Hochberg 1995)."
+        yield (
+            f"Across the {loci:,} loci the false discovery rate was held at 5% (Benjamini and "
+            "Hochberg 1995)."
+        )
 
 
 def _trees(results: Results, settings: Settings, versions: Settings) -> Iterator[str]:
@@ -95,7 +80,9 @@ def _trees(results: Results, settings: Settings, versions: Settings) -> Iterator
             * bool(settings["dates"])
         )
     if "admixture" in plan["stages"]:
-        yield "Possible mixtures were ranked by f3 and checked against the NJ tree (Kim et al. 2019)."
+        yield (
+            "Possible mixtures were ranked by f3 and checked against the NJ tree (Kim et al. 2019)."
+        )
 
 
 def _likelihood(results: Results, settings: Settings) -> Iterator[str]:
@@ -104,19 +91,27 @@ def _likelihood(results: Results, settings: Settings) -> Iterator[str]:
     general = " and the general Markov model, BH (Barry and Hartigan 1987; Jayaswal et al. 2005),"
     split = f" and separate parameters for each of {parts:,} sets of sites" * (parts > 1)
     yield (
-        f"GTR (Tavaré 1986){general * has_general} {'were' if has_general else 'was'} fitted by maximum "
-        f"likelihood, with {_RATES[settings['rates']]}{split}."
+        f"GTR (Tavaré 1986){general * has_general} {'were' if has_general else 'was'} fitted by "
+        f"maximum likelihood, with {_RATES[settings['rates']]}{split}."
     )
     if settings["fixed_tree"]:
         yield "The topology was fixed."
     elif plan["taxa"] <= MOST_TAXA_ENUMERATED:
         yield f"All {topology_count(plan['taxa']):,} topologies were scored."
     else:
-        yield f"Tree space was searched by NNI and SPR moves from {settings['searches']} starting trees."
+        yield (
+            f"Tree space was searched by NNI and SPR moves from {settings['searches']} starting "
+            "trees."
+        )
     if has_general and settings["rates"] == "gamma":
-        yield f"The general model was rooted where {results.table('likelihood', 'fits')['taxon'][0]} attaches."
+        yield (
+            "The general model was rooted where "
+            f"{results.table('likelihood', 'fits')['taxon'][0]} attaches."
+        )
     if not settings["fixed_tree"] or settings["trees"]:
-        yield "The leading trees were compared by the approximately unbiased test (Shimodaira 2002)."
+        yield (
+            "The leading trees were compared by the approximately unbiased test (Shimodaira 2002)."
+        )
     if has_general and "model_test" in plan["stages"] and settings["bootstrap"]:
         yield (
             "The two models were compared by likelihood ratio on GTR's best tree, with "

@@ -36,8 +36,9 @@ def replication_sections(results: Path) -> list[Section]:
         counts,
         {"source": "Source"} | {status: status.capitalize() for status in _STATUSES},
         "Published values, by how ours compare.",
-        "A value matches within a stated tolerance, as a rule half of its last printed digit. It is "
-        "explained if computing it with a stated cause gives the paper's value, and without it ours.",
+        "A value matches within a stated tolerance, as a rule half of its last printed digit. It "
+        "is explained if computing it with a stated cause gives the paper's value, and without "
+        "it ours.",
         is_wide=True,
     )
     sections = [Section("The ledger", [summary])]
@@ -88,8 +89,8 @@ def _jayaswal(results: Path) -> Iterator[Block]:
         assert tree is not None
         # GTR has one composition, so its bacterial tree is coloured by BH's fit to that tree.
         gc = gc_content(found, tree, "general" if number == 2 else "rival") if number > 1 else None
-        figure = tree_figure(for_display(tree, [outgroup]), title, gc=gc or None)
-        caption = "GTR joins the two taxa that are poor in GC; BH does not." * (number == 3)
+        figure = tree_figure(for_display(tree, [outgroup]), gc=gc or None)
+        caption = f"{title}." + " It joins the two taxa that are poor in GC." * (number == 3)
         yield Picture.of(
             f"jayaswal_figure{number}", figure, f"Jayaswal et al., Figure {number}.", caption
         )
@@ -106,7 +107,7 @@ def _weng(results: Path) -> Iterator[Block]:
         "weng_figure2", studies.steiner_surface(surface), "Weng et al., Figure 2.", caption
     )
     for row in trees.itertuples():
-        figure = tree_figure(for_display(parse_tree(row.tree)), row.panel, "Length over all sites")
+        figure = tree_figure(for_display(parse_tree(row.tree)), "Length over all sites")
         distance = "statistical" if row.panel in ("Tp", "T1") else "JC"
         title, caption = (
             f"Weng et al., Figure {row.figure}, {row.panel}.",
@@ -147,8 +148,9 @@ def _recombination(study: pd.DataFrame) -> Iterator[Block]:
 
 def _admixture(study: pd.DataFrame) -> Iterator[Block]:
     yield (
-        "How often a mixture has each property, among random, additive and perturbed distances; in "
-        "the control nothing is mixed. The settings are phylowf's, so these are not the paper's frequencies."
+        "How often a mixture has each property, among random, additive and perturbed distances; "
+        "in the control nothing is mixed. The settings are phylowf's, so these are not the "
+        "paper's frequencies."
     )
     for name in ("antecedence", "intermediate_distance", "intermediate_path", "rest_unchanged"):
         yield Picture.of(

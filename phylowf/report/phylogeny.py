@@ -30,21 +30,14 @@ def likelihood_blocks(results: Results) -> Iterator[Block]:
     if general:
         yield Picture.of(
             "general_tree",
-            _drawn(
-                results,
-                "likelihood",
-                "best",
-                models[-1],
-                differing,
-                gc=gc_content(results, general),
-            ),
+            _drawn(results, "likelihood", "best", differing, gc=gc_content(results, general)),
             f"The tree without the assumptions ({models[-1]}).",
             f"Colour is the fitted GC content. {marks}Suspect a group in the other tree whose "
             "members have like colours but lie apart here.",
         )
     yield Picture.of(
         "reversible_tree",
-        _drawn(results, "likelihood", "best_reversible", models[0], differing),
+        _drawn(results, "likelihood", "best_reversible", differing),
         f"The tree under the usual model ({models[0]}).",
         f"{_SUPPORT} The root is placed only for display.",
     )
@@ -68,7 +61,9 @@ def _ranking(tests: pd.DataFrame, reversible: Tree) -> Iterator[Block]:
     table = tests.assign(rank=range(1, len(tests) + 1), change=pd.Series(changes, leaders.index))
     yield Table.of(
         table.assign(
-            delta=table["delta"].round(2), p_au=table["p_au"].round(3), p_sh=table["p_sh"].round(3)
+            delta=table["delta"].round(2),
+            p_au=table["p_au"].map(_rounded),
+            p_sh=table["p_sh"].map(_rounded),
         ),
         {
             "rank": "Rank",
@@ -81,6 +76,10 @@ def _ranking(tests: pd.DataFrame, reversible: Tree) -> Iterator[Block]:
         "A tree with an AU p-value under 0.05 is rejected. SH is the more cautious test.",
         _RANKED,
     )
+
+
+def _rounded(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _change(tree: Tree, best: Tree) -> str:
@@ -109,9 +108,9 @@ def model_test_blocks(results: Results) -> Iterator[Block]:
             results.table("model_test", "bootstrap")["statistic"], test["statistic"]
         ),
         f"{test['null_model']} against {test['alternative']}: {p_value(test['p_bootstrap'])}.",
-        f"The bars show what the general model gains on {test['replicates']:,} alignments simulated "
-        "under the usual one. A line to their right means that one reversible process does not fit. "
-        "Mixing unlike sites, such as codon positions, can cause that too.",
+        f"The bars show what the general model gains on {test['replicates']:,} alignments "
+        "simulated under the usual one. A line to their right means that one reversible process "
+        "does not fit. Mixing unlike sites, such as codon positions, can cause that too.",
     )
     edges = (
         results.table("model_test", "edges").query("irreversible").sort_values("z", ascending=False)
@@ -144,7 +143,8 @@ def other_method_blocks(results: Results) -> Iterator[Block]:
             method_distances(distances),
             "How far apart the methods' trees are.",
             "Each cell counts the splits that only one of two trees has; 0 is the same tree. Of "
-            "these methods, only the general model and the paralinear distance allow for unequal composition.",
+            "these methods, only the general model and the paralinear distance allow for unequal "
+            "composition.",
         )
     if "distance" in results.plan["stages"]:
         joined = results.table("distance", "trees").query("method == 'nj'").set_index("distance")
@@ -153,7 +153,7 @@ def other_method_blocks(results: Results) -> Iterator[Block]:
             name = f"nj_{built[0]}"
             yield Picture.of(
                 "nj_tree",
-                _drawn(results, "distance", name, method_name(name), unit="Distance"),
+                _drawn(results, "distance", name, unit="Distance"),
                 "The neighbor-joining tree.",
                 "Any numbers are bootstrap percentages. Negative edges are drawn as zero.",
             )
@@ -170,31 +170,24 @@ def _parsimony_blocks(results: Results) -> Iterator[Block]:
     )
     yield Picture.of(
         "fitch_tree",
-        _drawn(results, "parsimony", "fitch", "Fitch parsimony", unit="Edges from the root"),
+        _drawn(results, "parsimony", "fitch", unit="Edges from the root"),
         f"A most parsimonious tree: {fitch['length']:,.0f} changes.",
         f"Equally short trees found: {fitch['equally_short']:,} ({fitch['note']}). Any numbers are "
         "bootstrap percentages. Parsimony tends to join long branches.",
     )
     yield Picture.of(
         "probability_tree",
-        _drawn(
-            results, "parsimony", "best", "Probability parsimony", unit="JC length over all sites"
-        ),
+        _drawn(results, "parsimony", "best", unit="JC length over all sites"),
         f"The probability parsimony tree: JC length {best['length_jc']:,.2f}.",
-        "This length has a bias of its own: beside one long branch it can prefer a wrong tree where "
-        "Fitch's count finds the right one. Use it for comparison, and not as the answer.",
+        "This length has a bias of its own: beside one long branch it can prefer a wrong tree "
+        "where Fitch's count finds the right one. Use it for comparison, and not as the answer.",
     )
 
 
 def _drawn(
-    results: Results,
-    stage: str,
-    name: str,
-    title: str,
-    marked: Collection[int] = (),
-    **options: Any,
+    results: Results, stage: str, name: str, marked: Collection[int] = (), **options: Any
 ) -> Figure:
     tree = results.tree(stage, name)
     assert tree is not None
     shown, support = for_display(tree, results.outgroup), results.support(stage, name)
-    return tree_figure(shown, title, support=support, marked=marked, **options)
+    return tree_figure(shown, support=support, marked=marked, **options)

@@ -27,7 +27,7 @@ def matched_pairs(counts: Floats | Integers) -> dict[str, np.ndarray]:
     rest = bowker - stuart
     rest[rest < 1e-12 * bowker] = 0.0  # rounding
 
-    results = {}
+    results: dict[str, np.ndarray] = {}
     statistics = (bowker, bowker_df), (stuart, stuart_df), (rest, bowker_df - stuart_df)
     for test, (statistic, df) in zip(TESTS, statistics, strict=True):
         p = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), np.nan)

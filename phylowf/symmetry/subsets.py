@@ -73,7 +73,7 @@ class PairTests:
         )
 
     def summary(self) -> dict[str, Any]:
-        """The smallest adjusted p-value, the largest effect, and the most divergent pair's tests."""
+        """The least adjusted p-value, the largest effect, and the most divergent pair's tests."""
         values = self.values
         summary = {
             "sites": self.alignment.site_count,
@@ -119,7 +119,7 @@ def _test_run(first: Integers, second: Integers, counts: Integers) -> dict[str, 
 
 
 def verdicts(summaries: Mapping[str, dict[str, Any]], *families: Collection[str]) -> pd.DataFrame:
-    """Judge each subset. Within a family, such as the loci, the false discovery rate is controlled."""
+    """Judge each subset. The false discovery rate is controlled in each family, such as loci."""
     divergent = ["divergent_taxon1", "divergent_taxon2", *(f"divergent_{t}_p" for t in TESTS)]
     columns = ["sites", "p", "effect", "pairs_tested", "failed_pairs", *divergent]
     table = pd.DataFrame(list(summaries.values()), index=list(summaries), columns=columns)

@@ -38,7 +38,7 @@ def quoted(name: str) -> str:
 def write_tree(
     path: PathLike, tree: Tree | None, support: Mapping[int, float] | None = None
 ) -> None:
-    """Write a tree with its support in percent, or an empty file for one that could not be built."""
+    """Write a tree with its support in percent, or an empty file if there is none."""
     labels = {edge: f"{100 * share:.0f}" for edge, share in (support or {}).items()}
     write_text(path, "" if tree is None else newick(tree, labels) + "\n")
 

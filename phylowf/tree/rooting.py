@@ -23,7 +23,7 @@ def rooted_on(tree: Tree, edge: int, height: float | None = None) -> Tree:
 
 
 def edge_between(tree: Tree, these: Sequence[str], those: Sequence[str] = ()) -> int | None:
-    """The longest edge that parts two groups of taxa, or one group from all others; None if none does."""
+    """The longest edge that parts two groups of taxa, or one group from all others, if any does."""
     assert tree.lengths is not None
     first = tree.clade_of(these)
     second = tree.clade_of(those) if those else tree.everything ^ first

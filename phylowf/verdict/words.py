@@ -126,5 +126,7 @@ def _advice(verdict: Verdict, has_failing_loci: bool) -> str:
     return {
         "same": "Use that tree: the violation does not appear to have shaped it.",
         "differs": f"Prefer the {model} tree, and report the splits that change as unresolved.",
-        "differs_significantly": f"Use the {model} tree: the other may be an artefact of composition.",
+        "differs_significantly": (
+            f"Use the {model} tree: the other may be an artefact of composition."
+        ),
     }.get(tree, f"Distrust groups of taxa with like composition, and compare a run {rerun}.")

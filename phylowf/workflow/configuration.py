@@ -31,7 +31,8 @@ _NEEDS = {"model_test": "likelihood", "admixture": "distance"}
 _READ_ONLY_BY = {"dates": "clock", "paralogues": "clock", "ages": "clock", "mixtures": "admixture"}
 _MATRIX_KEYS = {"distances", "stages", "exclude", "outgroup", "fixed_tree", "mixtures", "intercept"}
 _RESERVED_NAMES = {
-    "readme.md", "report.html", "figures", "provenance.json", "replication", "replication.tsv", "studies", "work",
+    "readme.md", "report.html", "figures", "provenance.json", "replication", "replication.tsv",
+    "studies", "work",
 }  # fmt: skip
 _COMMAND_LINE = "--config"
 
@@ -107,8 +108,9 @@ def _read_yaml(path: PathLike) -> Any:
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise UserError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: {getattr(error, 'problem', error)}. "
-            "Indent with spaces, and put paths and names in single quotes."
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: "
+            f"{getattr(error, 'problem', error)}. Indent with spaces, and put paths and names in "
+            "single quotes."
         ) from error
 
 

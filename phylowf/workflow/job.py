@@ -29,7 +29,10 @@ def plain_errors() -> Iterator[None]:
 def job(snakemake: Any) -> Iterator[None]:
     """Send a script's messages, and its failure, to both the screen and the rule's log."""
     subject = " ".join([snakemake.rule, *(unquote(value) for value in snakemake.wildcards)])
-    handlers = [logging.StreamHandler(), logging.FileHandler(snakemake.log[0], "w", "utf-8")]
+    handlers: list[logging.Handler] = [
+        logging.StreamHandler(),
+        logging.FileHandler(snakemake.log[0], "w", "utf-8"),
+    ]
     for handler in handlers:
         handler.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": subject}))
     logging.basicConfig(handlers=handlers, force=True)

@@ -2,24 +2,36 @@
 
 import os
 import sys
+from pathlib import Path
 
 from phylowf import __version__
 from phylowf.workflow.configuration import PIPELINE
+from phylowf.workflow.job import plain_errors
+from phylowf.workflow.template import write_template
 
 _USAGE = """\
 phylowf --cores 4 --config alignment=my.fasta    analyse one alignment
+phylowf init [my.yaml]                           write a commented configuration
 phylowf --cores 4 --configfile my.yaml           analyse the datasets of a configuration
+phylowf --slurm --configfile my.yaml             the same on a Slurm cluster
 phylowf --cores 4                                run the shipped example
 
 All other options are Snakemake's: see `snakemake --help`."""
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if arguments in ([], ["-h"], ["--help"]):
-        print(_USAGE)
-    elif arguments == ["--version"]:
-        print(__version__)
-    else:
-        snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(PIPELINE / "Snakefile")]
-        os.execv(sys.executable, [*snakemake, *arguments])
+    match sys.argv[1:]:
+        case [] | ["-h" | "--help"] | ["init", "-h" | "--help"]:
+            print(_USAGE)
+        case ["--version"]:
+            print(__version__)
+        case ["init", *names] if len(names) < 2:
+            path = Path(*names or ["phylowf.yaml"])
+            with plain_errors():
+                write_template(path)
+            print(f"Name your alignment in {path}, then run: phylowf --cores 4 --configfile {path}")
+        case arguments:
+            profile = f"--profile={PIPELINE / 'profiles/slurm'}"
+            options = [profile if word == "--slurm" else word for word in arguments]
+            snakemake = [sys.executable, "-m", "snakemake", f"--snakefile={PIPELINE / 'Snakefile'}"]
+            os.execv(sys.executable, [*snakemake, *options])

@@ -18,7 +18,7 @@ _MOST_CELLS = {"likelihood": 10_000_000, "parsimony": 4_000_000}  # taxa times p
 _MOST_SUPPORT_WORK = 2e11  # replicates times pairs times sites
 _MOST_BATCHES = 500
 # Rough seconds for one pattern, class and edge, in one pair of fits; they only size the jobs.
-_SCREEN_SECONDS, _REPLICATE_SECONDS = 2e-7, 8e-7
+_SCREEN_SECONDS, _REPLICATE_SECONDS = 8e-8, 8e-7
 
 
 def plan_subsets(

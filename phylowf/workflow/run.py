@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from phylowf.files import checksum, encoded
 from phylowf.source import package_hash
 from phylowf.workflow.configuration import FILE_KEYS, Settings
+from phylowf.workflow.resources import Size
 
 # The settings that each step reads. A step also reruns when a step before it does.
 STEPS = {
@@ -21,7 +22,8 @@ STEPS = {
     "subset": ("codon_start", "partitions"),
     "symmetry": ("codon_start", "partitions", "genetic_code", "pairs"),
     "plan": (
-        "analyse", "stages", "rates", "searches", "bootstrap", "support", "fixed_tree", "batch_seconds",
+        "analyse", "stages", "rates", "searches", "bootstrap", "support", "fixed_tree",
+        "batch_seconds",
     ),
     "parts": ("codon_start", "partitions", "split", "rates"),
     "explore": ("seed", "rates", "outgroup", "searches"),
@@ -31,7 +33,7 @@ STEPS = {
     "probability": ("seed", "gaps", "unknown", "trees", "fixed_tree", "stages"),
     "distance": ("seed", "support", "fixed_tree"),
     "clock": (
-        "seed", "outgroup", "paralogues", "dates", "ages", "partitions", "codon_start", "fixed_tree",
+        "seed", "outgroup", "paralogues", "dates", "ages", "partitions", "codon_start",
     ),
     "admixture": ("mixtures", "intercept", "analyse"),
     "figures": ("analyse", "stages", "outgroup"),
@@ -83,13 +85,17 @@ class Run:
                 paths += [path.format(subset) for path in _STAGE_RESULTS[stage]]
         return list(dict.fromkeys(paths))
 
+    def size(self, dataset: str) -> Size:
+        source = self.datasets[dataset]["distances"] or self.datasets[dataset]["alignment"]
+        return Size.of(Path(source), Path(self.results, dataset, "work/summary.json"))
+
     def missing_downloads(self) -> dict[str, Settings]:
         """By path. A file that is present must be no rule's output, or `-F` would delete it."""
         wanted = (dataset for dataset in self.datasets.values() if dataset["download"])
         return {d["alignment"]: d["download"] for d in wanted if not Path(d["alignment"]).exists()}
 
     def settings(self, dataset: str, step: str) -> Settings:
-        """A step's `params`: its settings, with checksums in place of files, and the source's hash."""
+        """A step's `params`: its settings, with checksums for files, and the source's hash."""
         values = self.configuration | self.datasets[dataset]
         settings = {key: values[key] for key in STEPS[step]}
         for key, path in self.files(dataset, step).items():

@@ -48,7 +48,6 @@ def felsenstein_zone(study: pd.DataFrame, method: str) -> Figure:
         axes.set(title=f"{sites:,} sites", xticks=[0, 0.1, 0.2])
     panels[0].set_ylabel("Long edges")
     panels[len(panels) // 2].set_xlabel("Short edges")
-    figure.suptitle(method_name(method), fontsize=9, fontweight="bold")
     figure.colorbar(dots, ax=panels, label="True tree (%)")
     return figure
 

@@ -27,7 +27,6 @@ def for_display(tree: Tree, outgroup: Sequence[str] = ()) -> Tree:
 
 def tree_figure(
     tree: Tree,
-    title: str,
     unit: str = "Substitutions per site",
     support: Mapping[int, str] | None = None,
     marked: Collection[int] = (),
@@ -47,7 +46,7 @@ def tree_figure(
     size = 8 if count <= MOST_NAMED else 6
     labelled = count <= _MOST_LABELLED
     height = 1.2 + 0.45 * bool(gc) + size / 55 * count if labelled else 12
-    figure, axes = canvas(max(height, 2.4), xlabel=unit, title=title)
+    figure, axes = canvas(max(height, 2.4), xlabel=unit)
     elbows = [[(x[p], y[p]), (x[p], y[n]), (x[n], y[n])] for n, p in enumerate(parents)]
     lines = LineCollection(elbows, colors=INK, linewidths=1 if labelled else 0.3, capstyle="round")
     if gc:
@@ -67,7 +66,7 @@ def tree_figure(
         )
     axes.add_collection(lines)
 
-    names, reach = [shortened(name, 240 // size) for name in tree.taxa], np.ptp(x) or 1.0
+    names, reach = [shortened(name, 240 // size) for name in tree.taxa], float(np.ptp(x)) or 1.0
     for taxon, name in enumerate(names if labelled else ()):
         axes.text(
             x[taxon],
@@ -105,7 +104,7 @@ def tree_figure(
         np.array([len(name) + 1 for name in names]) * 0.62 * size / 72 / (WIDTH - 0.4) * labelled
     )
     right = origin + max(((x[:count] - origin) / (1 - shares)).max(), reach / 2)
-    ticks = MaxNLocator(4).tick_values(origin, origin + reach)
+    ticks = np.array(MaxNLocator(4).tick_values(origin, origin + reach))
     axes.set_xticks(ticks[(ticks >= origin) & (ticks <= origin + 1.05 * reach)])
     axes.set(xlim=(origin - 0.04 * (right - origin), right), ylim=(count - 0.3, -0.9), yticks=[])
     axes.spines["left"].set_visible(False)

@@ -1,0 +1,49 @@
+# Each target installs what it needs into .venv first.
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+
+.PHONY: run papers test lint fuzz test-slurm bench bench-accuracy bench-workflows
+
+run: .venv/installed
+	$(SNAKEMAKE) $(ARGS)
+
+papers: .venv/installed
+	$(SNAKEMAKE) --configfile config/papers.yaml $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+
+fuzz: .venv/installed-dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+test-slurm: .venv/installed-dev .venv/installed-slurm
+	tests/slurm/with-cluster $(BIN)/pytest -m slurm tests/slurm $(ARGS)
+
+bench: .venv/installed-bench
+	benchmarks/install-peers
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-accuracy: .venv/installed-bench
+	benchmarks/install-peers
+	$(BIN)/python -m benchmarks.accuracy $(ARGS)
+
+bench-workflows: .venv/installed
+	$(BIN)/python -m benchmarks.workflows $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m compileall -q phylowf
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@

@@ -1,0 +1,21 @@
+# Run on a Slurm cluster: `phylowf --slurm`, or `snakemake --profile profiles/slurm`.
+# Every job takes one thread. The rules scale their memory and run time to the data.
+executor: slurm
+jobs: 100
+latency-wait: 60
+retries: 1  # with twice the memory and time
+local-cores: 1
+default-resources:
+  mem_mb: 2000
+  runtime: 60
+
+# Rules that take seconds share a Slurm job. The smallest are local, and submit none.
+groups:
+  subset: subsets
+  likelihood: best_trees
+  diagnostics: best_trees
+  fitch: quick_trees
+  distance: quick_trees
+group-components:
+  subsets: 8
+  quick_trees: 2
