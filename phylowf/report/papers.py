@@ -102,7 +102,10 @@ def _weng(results: Path) -> Iterator[Block]:
     )
     caption = "The correction grows without bound as the distance nears 3/4."
     yield Picture.of("weng_figure1", studies.jc_curve(curve), "Weng et al., Figure 1.", caption)
-    caption = "The length of a star on three vectors p, q and r, as its centre moves among them. The white star is the shortest."
+    caption = (
+        "The length of a star on three vectors p, q and r, as its centre moves among them. The "
+        "white star is the shortest."
+    )
     yield Picture.of(
         "weng_figure2", studies.steiner_surface(surface), "Weng et al., Figure 2.", caption
     )

@@ -85,12 +85,11 @@ def parse_trees(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MOST_TREE_DEPTH + 200))
     try:
         parsed = dendropy.TreeList.get(
-            data=text,
+            data=text.rstrip().removesuffix(";") + ";",
             schema="nexus" if text.lstrip().upper().startswith("#NEXUS") else "newick",
             taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
             case_sensitive_taxon_labels=True,
             preserve_underscores=True,
-            terminating_semicolon_required=False,
             extract_comment_metadata=False,
         )
     except dendropy.dataio.newickreader.NewickReader.NewickReaderDuplicateTaxonError as error:

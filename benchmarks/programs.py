@@ -1,0 +1,73 @@
+"""The outside programs, as the benchmarks and the tests call them. Each works in a given folder."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.measure import Cost, run
+from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.read import write_fasta
+from phylowf.arrays import Floats
+from phylowf.tree.newick import newick
+from phylowf.tree.tree import Tree
+
+
+class Baseml(NamedTuple):
+    """Attributes: rate: Per site and year, where the tips are dated."""
+
+    log_likelihood: float
+    rate: float | None
+    cost: Cost
+
+
+def iqtree(folder: Path, alignment: Alignment, *options: object) -> Cost:
+    """Its files are called `out.*`."""
+    write_fasta(folder / "in.fasta", alignment)
+    common = ["-s", "in.fasta", "-T", 1, "--seed", 1, "--prefix", "out", "--redo", "--keep-ident"]
+    return run(["iqtree2", *common, *options], folder)
+
+
+def iqtree_log_likelihood(folder: Path) -> float:
+    return _number(r"Log-likelihood of the tree: (\S+)", (folder / "out.iqtree").read_text())
+
+
+def rscript(folder: Path, alignment: Alignment, code: str) -> list[float]:
+    """The numbers that R code prints, with phangorn and ape loaded and the alignment as `dna`."""
+    write_fasta(folder / "in.fasta", alignment)
+    opening = 'suppressMessages(library(phangorn)); dna <- read.dna("in.fasta", format = "fasta")'
+    (folder / "in.R").write_text(f"{opening}\noptions(digits = 15); set.seed(1)\n{code}\n")
+    return [float(word) for word in run(["Rscript", "in.R"], folder).output.split()]
+
+
+def baseml(
+    folder: Path,
+    alignment: Alignment,
+    trees: list[Tree],
+    gamma: bool = False,
+    clock: bool = False,
+    dates: Floats | None = None,
+) -> Baseml:
+    """GTR with estimated frequencies. The likelihood is that of the first tree."""
+    # It reads a tip's date from the end of its name.
+    names = tuple(
+        f"t{n}" + ("" if dates is None else f"_{dates[n]:g}") for n in range(len(alignment.taxa))
+    )
+    rows = (f"{name}  {text}\n" for name, (_, text) in zip(names, alignment.records(), strict=True))
+    (folder / "in.nuc").write_text(f"{len(names)} {alignment.site_count}\n{''.join(rows)}")
+    written = (newick(Tree(names, tree.clades)) + "\n" for tree in trees)
+    (folder / "in.trees").write_text(f"{len(names)} {len(trees)}\n{''.join(written)}")
+    settings = {"seqfile": "in.nuc", "treefile": "in.trees", "outfile": "out.txt", "noisy": 0}
+    settings |= {"model": 7, "nhomo": 1, "clock": int(clock), "cleandata": 0, "getSE": 0}
+    settings |= {"fix_alpha": int(not gamma), "alpha": 0.5 * gamma, "ncatG": 4}
+    settings |= {} if dates is None else {"TipDate": "1 100"}
+    (folder / "baseml.ctl").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
+    cost = run(["baseml"], folder)
+    output = (folder / "out.txt").read_text()
+    rate = None if dates is None else _number(r"per time unit\s+(\S+)", output) / 100
+    return Baseml(_number(r"lnL\(.*\):\s*(\S+)", output), rate, cost)
+
+
+def _number(pattern: str, text: str) -> float:
+    found = re.search(pattern, text)
+    assert found, f"{pattern} is not in:\n{text[-2000:]}"
+    return float(found[1])

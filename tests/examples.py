@@ -1,0 +1,52 @@
+"""Small inputs that several tests use."""
+
+from pathlib import Path
+
+import numpy as np
+
+from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.read import read_alignment
+from phylowf.alignment.subsets import Subsets
+from phylowf.studies.sequences import numbered_taxa
+from phylowf.tree.enumeration import random_topology
+from phylowf.tree.tree import Tree
+
+ROOT = Path(__file__).parents[1]
+ODD_NAMES = ("d'Or/1", "x@y", "x_y", "Zürich", "Homo sapiens", "NA", "010", "<b>x</b>", "<script>")
+
+
+def aligned(**sequences):
+    return Alignment.from_records(sequences.items())
+
+
+def shipped(name):
+    return read_alignment(ROOT / f"resources/{name}.fasta")
+
+
+def first_two_positions(alignment):
+    return alignment.at(Subsets(alignment.site_count, {}, 1).sites("pos12"))
+
+
+def random_alignment(random, taxa, sites, symbols="ACGT", alphabet=None):
+    rows = ("".join(random.choice([*symbols], sites)) for _ in range(taxa))
+    return Alignment.from_records(zip(numbered_taxa(taxa), rows, strict=True), alphabet=alphabet)
+
+
+def with_polytomies(taxa, random):
+    return Tree.from_splits(
+        taxa, [s for s in sorted(random_topology(taxa, random).splits) if random.random() < 0.5]
+    )
+
+
+def clock_tree(taxa, random, height=0.2, tip_heights=None):
+    """A rooted tree whose tips are level, or as high as given."""
+    tips = np.zeros(taxa) if tip_heights is None else tip_heights
+    heights = {1 << taxon: tips[taxon] for taxon in range(taxa)}
+    waiting, lengths = list(heights), {}
+    while len(waiting) > 1:
+        pair = [waiting.pop(random.integers(len(waiting))) for _ in range(2)]
+        above = max(heights[c] for c in pair) + height * random.uniform(0.5, 1.5) / np.sqrt(taxa)
+        lengths |= {clade: above - heights[clade] for clade in pair}
+        heights[sum(pair)] = above
+        waiting.append(sum(pair))
+    return Tree.from_clades(numbered_taxa(taxa), lengths)

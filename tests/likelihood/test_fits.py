@@ -1,0 +1,148 @@
+"""Maxima, against reference values and other programs; and searches, against enumeration."""
+
+import numpy as np
+import pytest
+
+from benchmarks.programs import iqtree, iqtree_log_likelihood
+from phylowf.alignment.subsets import Subsets
+from phylowf.distance.joining import neighbor_joining
+from phylowf.distance.measures import distances
+from phylowf.likelihood.contenders import Contenders
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.diagnostics import diagnostics
+from phylowf.likelihood.edges import edge_lengths, relabelled
+from phylowf.likelihood.explore import Exploration, explore, fit_each, search
+from phylowf.likelihood.fit import fit_from, fit_tree
+from phylowf.likelihood.maximise import Effort
+from phylowf.likelihood.models import BH, F84, GTR, GTR_G, MODELS, PAIRS
+from phylowf.likelihood.stage import conclude
+from phylowf.studies.sequences import evolve, random_tree
+from phylowf.tree.enumeration import all_topologies
+from phylowf.tree.newick import parse_tree, topology, write_tree
+from tests.examples import aligned, first_two_positions
+
+# From an independent implementation. Those of the general models are floors.
+COLUMNS = ("BH", "GTR", "BH+I", "GTR+G", "BH+G")
+REFERENCE = {
+    "(((((Ptro,Ppan),Ggor),Hsap),Ppyg),Hlar,Msyl);":
+        (-3539.2689, -3634.1120, -3509.5338, -3598.1591, -3512.0259),
+    "(((((Ptro,Ppan),Hsap),Ggor),Ppyg),Hlar,Msyl);":
+        (-3545.0021, -3637.4820, -3513.5323, -3601.0972, -3518.5016),
+    "((((Ptro,Ppan),(Hsap,Ggor)),Ppyg),Hlar,Msyl);":
+        (-3553.1249, -3646.9695, -3520.3671, -3605.6082, -3523.2888),
+    "(((Drad,Tthe),Bsub),Apyr,Tmar);": (-4289.3406, -4414.1843, -4193.6981, -4317.3979, -4198.3066),
+    "(((Bsub,Drad),Tthe),Apyr,Tmar);": (-4295.7635, -4400.8610, -4202.8528, -4313.6390, -4211.5752),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", REFERENCE, ids=range(len(REFERENCE)))
+@pytest.mark.parametrize("name", COLUMNS)
+def test_reference_likelihoods(dataset, name, text):
+    hominoids = first_two_positions(dataset("hominoid_nd5"))
+    alignment = hominoids if "Hsap" in text else dataset("bacteria_16s")
+    data, model = Data.of(alignment, outgroup=["Msyl", "Apyr"]), MODELS[name]
+    models = next(pair for pair in PAIRS.values() if model in pair)
+    fit = Contenders(data, models, seed=1).fit(model, parse_tree(text))
+    expected = REFERENCE[text][COLUMNS.index(name)]
+    assert fit.converged
+    assert expected - 0.01 <= fit.score <= expected + (0.01 if model.is_reversible else 3)
+
+
+def test_f84_on_the_hominoids(dataset):
+    data = Data.of(first_two_positions(dataset("hominoid_nd5")))
+    fit = fit_tree(F84, data, parse_tree(next(iter(REFERENCE))))
+    assert fit.score == pytest.approx(-3644.2658, abs=0.001)
+
+
+@pytest.mark.parametrize(("name", "theirs"), [("GTR+G", "GTR+FO+G4"), ("GTR+I", "GTR+FO+I")])
+def test_gappy_data_agree_with_iqtree(dataset, installed, tmp_path, name, theirs):
+    installed("iqtree2")
+    alignment = dataset("turtle_chiari2012")
+    tree = neighbor_joining(distances(alignment, ["jc"])["jc"])
+    write_tree(tmp_path / "tree.nwk", tree)
+    iqtree(tmp_path, alignment, "-te", "tree.nwk", "-m", theirs, "--epsilon", 1e-4)
+    ours = fit_tree(MODELS[name], Data.of(alignment), tree).score
+    assert ours == pytest.approx(iqtree_log_likelihood(tmp_path), abs=0.01)
+
+
+def test_parts_are_fitted_apart(random):
+    tree = random_tree(5, random)
+    alignment = evolve(tree, 900, random)
+    parts = Subsets(900, {}, 1).parts(np.arange(900), "auto", fewest=100)
+    apart = [fit_tree(GTR, Data.of(alignment.at(at)), tree).score for at in parts.values()]
+    data = Data.of(alignment, parts)
+    fit = fit_tree(GTR, data, tree)
+    assert (fit.score, fit.parameter_count) == pytest.approx((sum(apart), 3 * 15), abs=1e-3)
+    by_site = data.by_site(fit.pattern_log_likelihoods(data))
+    assert by_site[1::3].sum() == pytest.approx(apart[1], abs=1e-3)
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_lengths_are_substitutions_per_site(random, model):
+    tree = random_tree(5, random)
+    data = Data.of(evolve(tree, 200_000, random), outgroup=["t1"])
+    assert edge_lengths(fit_tree(model, data, tree), data) == pytest.approx(tree.lengths, abs=0.004)
+
+
+def test_permuted_inner_states_are_named_back(random):
+    tree = random_tree(4, random)
+    data = Data.of(evolve(tree, 1000, random))
+    fit = fit_tree(BH, data, tree)
+    parameters, order, node = fit.estimates[0].parameters.copy(), [2, 0, 3, 1], 4
+    matrices, children = BH.edge_values(parameters).reshape(-1, 4, 4), [*fit.tree.children[node]]
+    matrices[node], matrices[children] = matrices[node][:, order], matrices[children][:, order]
+    permuted = fit_from(BH, data, fit.tree, [parameters], Effort(0.0, 0))
+    assert permuted.score == pytest.approx(fit.score)
+    assert relabelled(permuted).estimates[0].parameters == pytest.approx(
+        fit.estimates[0].parameters
+    )
+
+
+def test_a_bh_fit_passes_its_own_checks(random):
+    tree = random_tree(5, random)
+    alignment = evolve(tree, 2000, random, gc_by_edge=random.uniform(0.1, 0.9, 7).tolist())
+    data = Data.of(alignment)
+    tables = diagnostics({"general": fit_tree(BH, data, tree)}, data, alignment)
+    assert tables["fits"]["leaf_misfit"][0] < 1e-6
+    assert tables["fits"]["inner_misfit"][0] < 1e-5
+    leaves = tables["nodes"][[*"ACGT"]].to_numpy()[:5]
+    assert leaves == pytest.approx(alignment.state_counts() / 2000, abs=1e-6)
+    assert tables["divergence"]["fit_index"].max() < 25
+
+
+def test_a_singular_edge_has_no_length_and_says_so():
+    alignment = aligned(a="ACGTACGTAC", b="ACGTACGTAC", c="ACGTACGTCC", d="AAAAAAAAAA")
+    data = Data.of(alignment)
+    fit = fit_tree(BH, data, parse_tree("(a,b,(c,d));"))
+    edge = diagnostics({"general": fit}, data, alignment)["edges"].set_index("node").loc["d"]
+    assert np.isnan(edge["length"])
+    assert "singular" in edge["note"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_finds_what_enumeration_finds(seed, random):
+    alignment = evolve(random_tree(7, random), 600, random, kappa=3)
+    data, models = Data.of(alignment), PAIRS["equal"]
+    everything = fit_each(data, models, list(all_topologies(data.taxa)))
+    explorations = everything, search(data, alignment, models, range(4), seed=1)
+    merged = (Exploration.from_batches([e.to_json()], data.taxa) for e in explorations)
+    enumerated, searched = (Contenders.of(data, models, e, seed=1) for e in merged)
+    assert [searched.best(m).tree for m in models] == [enumerated.best(m).tree for m in models]
+
+
+def test_the_search_finds_a_larger_true_tree(random):
+    tree = random_tree(25, random)
+    alignment = evolve(tree, 3000, random, shape=0.5)
+    assert explore(alignment, Data.of(alignment), [GTR_G], seed=1).ends[0].tree == tree
+
+
+def test_a_fixed_tree_is_kept_and_the_users_trees_are_tested(random):
+    true, fixed = parse_tree("(a:0.1,b:0.1,(c:0.1,d:0.1):0.1);"), parse_tree("(a,c,(b,d));")
+    data, star = Data.of(evolve(true, 500, random)), parse_tree("(a,b,c,d);")
+    found = conclude(data, PAIRS["equal"], Exploration(), 1, given=[true, star], fixed=fixed)
+    assert found.trees == {"reversible": fixed, "general": fixed}
+    tests = found.tests["general"].table.set_index("tree")
+    assert tests["plausible"].to_dict() == {topology(t): t == true for t in (true, fixed, star)}
+    header, first, *_ = found.tests["general"].consel.splitlines()
+    assert header == "3 500"
+    assert sum(map(float, first.split()[1:])) == pytest.approx(found.fits["user 1"].score)
