@@ -46,22 +46,27 @@ def baseml(
     gamma: bool = False,
     clock: bool = False,
     dates: Floats | None = None,
+    program: Path | str = "baseml",
 ) -> Baseml:
-    """GTR with estimated frequencies. The likelihood is that of the first tree."""
+    """GTR with estimated frequencies. The likelihood is that of the first tree.
+
+    The lengths of trees that have them are held fixed. `dates` need the baseml of `build-baseml`.
+    """
     # It reads a tip's date from the end of its name.
     names = tuple(
         f"t{n}" + ("" if dates is None else f"_{dates[n]:g}") for n in range(len(alignment.taxa))
     )
     rows = (f"{name}  {text}\n" for name, (_, text) in zip(names, alignment.records(), strict=True))
     (folder / "in.nuc").write_text(f"{len(names)} {alignment.site_count}\n{''.join(rows)}")
-    written = (newick(Tree(names, tree.clades)) + "\n" for tree in trees)
+    written = (newick(Tree(names, tree.clades, tree.lengths)) + "\n" for tree in trees)
     (folder / "in.trees").write_text(f"{len(names)} {len(trees)}\n{''.join(written)}")
     settings = {"seqfile": "in.nuc", "treefile": "in.trees", "outfile": "out.txt", "noisy": 0}
     settings |= {"model": 7, "nhomo": 1, "clock": int(clock), "cleandata": 0, "getSE": 0}
     settings |= {"fix_alpha": int(not gamma), "alpha": 0.5 * gamma, "ncatG": 4}
+    settings |= {"fix_blength": 0 if trees[0].lengths is None else 2}
     settings |= {} if dates is None else {"TipDate": "1 100"}
     (folder / "baseml.ctl").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
-    cost = run(["baseml"], folder)
+    cost = run([program], folder)
     output = (folder / "out.txt").read_text()
     rate = None if dates is None else _number(r"per time unit\s+(\S+)", output) / 100
     return Baseml(_number(r"lnL\(.*\):\s*(\S+)", output), rate, cost)

@@ -33,28 +33,38 @@ def dated_tree(random, taxa=12):
     return clock_tree(taxa, random, 0.05, RATE * (dates.max() - dates)), dates
 
 
+def searched(alignment, model):
+    data = Data.of(alignment)
+    return Free.of(model, data, search(data, alignment, [model], [0], seed=1).ends[0].tree)
+
+
 @pytest.mark.parametrize(
-    ("name", "model"), [("brown1982", GTR_G), ("dengue4", GTR), ("hiv2", GTR)], ids=str
+    ("name", "gamma"), [("brown1982", True), ("dengue4", False), ("hiv2", False)]
 )
-def test_likelihoods_and_rates_agree_with_baseml(
-    data_dir, dataset, installed, tmp_path, name, model
-):
+def test_free_and_clock_likelihoods_agree_with_baseml(dataset, installed, tmp_path, name, gamma):
     installed("baseml")
     alignment = dataset(name)
-    data = Data.of(alignment)
-    free = Free.of(model, data, search(data, alignment, [model], [0], seed=1).ends[0].tree)
-    undated, gamma = free.clock()[1], model is GTR_G
-    pairs = [
-        (free.estimate, baseml(tmp_path, alignment, [free.tree], gamma)),
-        (undated, baseml(tmp_path, alignment, [undated.tree], gamma, clock=True)),
-    ]
-    if name != "brown1982":
-        dates = read_dates(data_dir / name / "dates.tsv", alignment.taxa)[0]
-        dated = free.clock(ages=(dates.max() - dates) / np.ptp(dates))[1]
-        pairs.append((dated, baseml(tmp_path, alignment, [dated.tree], gamma, True, dates)))
-        assert dated.rate / np.ptp(dates) == pytest.approx(pairs[-1][1].rate, rel=0.02)
-    for ours, theirs in pairs:
-        assert -0.01 <= ours.log_likelihood - theirs.log_likelihood < 0.5
+    free = searched(alignment, GTR_G if gamma else GTR)
+    clock = free.clock()[1]
+    unclocked = baseml(tmp_path, alignment, [free.tree.with_lengths(None)], gamma)
+    clocked = baseml(tmp_path, alignment, [clock.tree.with_lengths(None)], gamma, clock=True)
+    assert -0.01 <= free.estimate.log_likelihood - unclocked.log_likelihood < 0.5
+    assert -0.01 <= clock.log_likelihood - clocked.log_likelihood < 0.5
+
+
+@pytest.mark.parametrize("name", ["dengue4", "hiv2"])
+def test_baseml_gives_the_dated_tree_the_same_likelihood(
+    data_dir, dataset, installed, tmp_path, name
+):
+    """`make bench-accuracy` builds a baseml that can also fit the dates itself."""
+    installed("baseml")
+    alignment = dataset(name)
+    dates = read_dates(data_dir / name / "dates.tsv", alignment.taxa)[0]
+    dated = searched(alignment, GTR).clock(ages=(dates.max() - dates) / np.ptp(dates))[1]
+    tree = dated.tree.with_lengths(dated.lengths)
+    assert np.ptp(distances_to_tips(tree)[-1] - dated.rate / np.ptp(dates) * dates) < 1e-9
+    theirs = baseml(tmp_path, alignment, [tree.beside(0)])
+    assert dated.log_likelihood == pytest.approx(theirs.log_likelihood, abs=0.01)
 
 
 def test_a_dated_clocks_likelihood_and_gradient(random):
@@ -117,12 +127,13 @@ def test_no_date_is_given_without_a_signal(random):
 def test_a_misdated_tip_is_named(random):
     tree, dates = dated_tree(random, taxa=25)
     free = free_on(tree, random, sites=20_000)
-    dates[dates.argmax()] -= 30
+    misdated = tree.children[tree.inner_nodes[0]][0]  # a tip at the root would only move the root
+    dates[misdated] -= 30
     edge = edge_between(free.tree, tree.names(tree.clades[tree.children[tree.root][0]]))
     table = regression_table(free.tree, edge, dates)
     worst = table.loc[table["z"].idxmax()]
     assert worst["outlier"]
-    assert worst["distance"] == table["distance"].max()
+    assert worst["taxon"] == tree.taxa[misdated]
 
 
 def test_relative_rates_count_each_taxons_own_changes():

@@ -54,15 +54,25 @@ def test_f84_on_the_hominoids(dataset):
     assert fit.score == pytest.approx(-3644.2658, abs=0.001)
 
 
-@pytest.mark.parametrize(("name", "theirs"), [("GTR+G", "GTR+FO+G4"), ("GTR+I", "GTR+FO+I")])
-def test_gappy_data_agree_with_iqtree(dataset, installed, tmp_path, name, theirs):
+@pytest.mark.parametrize(("name", "rates"), [("GTR+G", "G4"), ("GTR+I", "I")])
+def test_gappy_data_agree_with_iqtree(dataset, installed, tmp_path, name, rates):
+    """It finds no higher maximum, and at our estimates it finds our likelihood."""
     installed("iqtree2")
     alignment = dataset("turtle_chiari2012")
-    tree = neighbor_joining(distances(alignment, ["jc"])["jc"])
-    write_tree(tmp_path / "tree.nwk", tree)
-    iqtree(tmp_path, alignment, "-te", "tree.nwk", "-m", theirs, "--epsilon", 1e-4)
-    ours = fit_tree(MODELS[name], Data.of(alignment), tree).score
-    assert ours == pytest.approx(iqtree_log_likelihood(tmp_path), abs=0.01)
+    data = Data.of(alignment)
+    fit = fit_tree(MODELS[name], data, neighbor_joining(distances(alignment, ["jc"])["jc"]))
+    write_tree(tmp_path / "tree.nwk", fit.tree.with_lengths(edge_lengths(fit, data)))
+    iqtree(tmp_path, alignment, "-te", "tree.nwk", "-m", f"GTR+FO+{rates}")
+    assert fit.score >= iqtree_log_likelihood(tmp_path) - 0.01
+
+    tables = diagnostics({"fit": fit}, data, alignment)
+    part, root = tables["parts"].iloc[0], tables["nodes"].iloc[-1]
+    exchanges = ",".join(str(part[pair] / part["GT"]) for pair in ("AC", "AG", "AT", "CG", "CT"))
+    frequencies = ",".join(str(root[state]) for state in "ACGT")
+    value = part["invariable" if rates == "I" else "gamma_shape"]
+    model = f"GTR{{{exchanges}}}+F{{{frequencies}}}+{rates}{{{value}}}"
+    iqtree(tmp_path, alignment, "-te", "tree.nwk", "-m", model, "-blfix")
+    assert fit.score == pytest.approx(iqtree_log_likelihood(tmp_path), abs=0.01)
 
 
 def test_parts_are_fitted_apart(random):

@@ -69,7 +69,7 @@ def test_wengs_examples():
     assert parsimony.stat(tree) == 44.75
     assert parsimony.jc(tree).length == pytest.approx(91.5361, abs=1e-4)
     irbp = ProbabilityParsimony(Characters.of(shipped("irbp")))
-    assert 1447.951 <= irbp.jc(parse_tree(IRBP_JOINED)).length <= 1447.976
+    assert irbp.jc(parse_tree(IRBP_JOINED)).length == pytest.approx(1447.976, abs=5e-4)
 
 
 def test_the_irbp_search_ends_where_no_interchange_is_shorter():

@@ -1,0 +1,90 @@
+"""The download rule, against a server on loopback."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from phylowf.alignment.download import download
+from phylowf.errors import UserError
+from tests.runs import configured, snakemake
+
+FASTA = b">Aquifex pyrophilus\nACGTAC\n>Thermus\nacgtTC\n"
+GENOMES = {"NC_1.1": "TTACGTACTT", "NC_2.1": "ACGTTCGG"}
+TARGET = "results/d/alignment/all.fasta"
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        address = urlsplit(self.path)
+        query = {key: values[0] for key, values in parse_qs(address.query).items()}
+        body = {"/page": b"<html>Busy</html>", "/changed": FASTA + b"\n"}.get(address.path, FASTA)
+        if query:
+            cut = GENOMES[query["id"]][int(query["seq_start"]) - 1 : int(query["seq_stop"])]
+            body = f">{query['id']} genome\n{cut}\n".encode()
+        self.send_response(503 if address.path == "/error" else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:-5] if address.path == "/cut" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def source(server, path):
+    sequences = {
+        "Apyr": {"record": "Aquifex", "sha256": sha256(b"ACGTAC")},
+        "Tthe": {"record": "Thermus", "sha256": sha256(b"ACGTTC")},
+    }
+    url = f"http://127.0.0.1:{server.server_port}{path}"
+    return {"file": "d/a.fasta", "url": url, "sha256": sha256(FASTA), "sequences": sequences}
+
+
+def test_sequences_by_accession_and_coordinates(server):
+    wanted = source(server, "/efetch")
+    wanted["sequences"]["Apyr"] |= {"accession": "NC_1.1", "start": 3, "end": 8}
+    wanted["sequences"]["Tthe"] |= {"accession": "NC_2.1", "start": 1, "end": 6}
+    assert download(wanted).records() == [("Apyr", "ACGTAC"), ("Tthe", "ACGTTC")]
+    wanted["sequences"]["Tthe"] |= {"start": 2, "end": 7}
+    with pytest.raises(UserError, match="the checksum is wrong for Tthe"):
+        download(wanted)
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("/error", "answered 503"),
+        ("/page", "not FASTA"),
+        ("/cut", "cut off"),
+        ("/changed", "checksum is wrong"),
+    ],
+)
+def test_a_bad_reply_leaves_no_file(server, tmp_path, path, message):
+    arguments = configured(tmp_path, {"d": {"download": source(server, path)}}, data_dir="data")
+    assert message in snakemake(tmp_path, TARGET, *arguments, succeeds=False)
+    assert [path for path in tmp_path.glob("data/**/*") if path.is_file()] == []
+
+
+def test_a_forced_rerun_without_the_server_keeps_the_file(server, tmp_path):
+    arguments = configured(tmp_path, {"d": {"download": source(server, "/")}}, data_dir="data")
+    snakemake(tmp_path, TARGET, *arguments)
+    server.shutdown()
+    server.server_close()
+    assert "Nothing to be done" in snakemake(tmp_path, TARGET, *arguments)
+    snakemake(tmp_path, TARGET, "--forceall", *arguments)
+    assert (tmp_path / "data/d/a.fasta").read_text() == ">Apyr\nACGTAC\n>Tthe\nACGTTC\n"

@@ -1,0 +1,108 @@
+"""The shipped example, from a checkout and from an installed package."""
+
+import site
+import sys
+
+import pytest
+
+from phylowf import __version__
+from phylowf.files import checksum, read_json
+from phylowf.tables import read_table
+from tests.examples import ROOT
+from tests.runs import copy_of_project, differing, run
+
+pytestmark = pytest.mark.xdist_group("example")
+
+COLUMNS = {
+    "symmetry/pairs": "subset taxon1 taxon2 sites bowker bowker_df stuart_p ababneh_p note",
+    "symmetry/subsets": "subset sites p effect verdict",
+    "symmetry/taxa": "subset taxon sites A C G T mean_effect failed_pairs",
+    "likelihood/all/topologies": "model tree log_likelihood delta fit starts converged",
+    "likelihood/all/topology_tests": "model tree delta delta_sd bp p_sh p_au",
+    "model_test/all/lrt": "null_model alternative tree statistic df p_chi2 p_bootstrap replicates",
+    "model_test/all/bootstrap": "replicate statistic converged",
+    "parsimony/all/trees": "origin tree fitch length_stat length_jc lower_bound_jc",
+    "comparison/all/trees": "method tree",
+    "comparison/all/robinson_foulds": "method1 method2 distance",
+}
+
+
+def test_a_second_run_does_nothing(example):
+    assert "Nothing to be done" in run(example, "make", "run")
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_tables_have_their_columns_and_a_reason_for_each_gap(example, name):
+    table = read_table(example / f"results/irbp/{name}.tsv")
+    assert len(table)
+    assert set(COLUMNS[name].split()) <= set(table)
+    gaps = table.isna().any(axis=1)
+    assert not gaps.any() or (table["note"][gaps] != "").all()
+
+
+def test_parsimony_lengths(example):
+    small, irbp = (
+        read_table(example / f"results/{name}/parsimony/all/trees.tsv")
+        for name in ("weng_example1", "irbp")
+    )
+    lengths = small.loc[0, ["fitch", "length_stat", "length_jc"]].tolist()
+    assert lengths == pytest.approx([44, 44.75, 91.536], abs=5e-4)
+    assert irbp["fitch"].min() == 731
+    assert irbp["lower_bound_jc"][0] <= irbp["length_jc"][0] <= 1447.698
+
+
+def test_provenance(example):
+    provenance = read_json(example / "results/provenance.json")
+    assert provenance["versions"]["phylowf"] == __version__
+    assert provenance["configuration"]["datasets"]["irbp"]["rates"] == "gamma"
+    assert checksum(ROOT / "resources/irbp.fasta") in provenance["inputs"].values()
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_report_opens_with_the_verdict(example, opened, width):
+    with opened(example / "results/report.html", width) as page:
+        assert "These data break the usual" in page.inner_text("#dataset-irbp .verdict")
+        figures = list((example / "results/irbp/figures/all").glob("*.svg"))
+        assert page.locator("#dataset-irbp img").count() == len(figures) >= 8
+        assert f"phylowf {__version__}" in page.inner_text("#methods")
+
+
+def test_snakemakes_own_report(example, tmp_path):
+    run(example, "snakemake", "--report", tmp_path / "report.html")
+    assert "irbp" in (tmp_path / "report.html").read_text()
+
+
+def installed_from(source, folder):
+    """A new environment with phylowf, which borrows this one's libraries."""
+    run(folder, sys.executable, "-m", "venv", "--without-pip", "venv")
+    (packages,) = folder.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    pip = "venv/bin/python", "-m", "pip", "install", "--no-deps", "--no-build-isolation"
+    run(folder, *pip, "--no-index", "--ignore-installed", source)
+    assert (packages / "phylowf/pipeline/Snakefile").exists()
+    return folder / "venv"
+
+
+def test_a_read_only_wheel_gives_the_same_tables(example, tmp_path):
+    run(ROOT, sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
+    venv, elsewhere = installed_from(*tmp_path.glob("*.whl"), tmp_path), tmp_path / "my folder"
+    elsewhere.mkdir()
+    run(tmp_path, "chmod", "-R", "a-w", venv)
+    before = {path: path.lstat().st_mtime_ns for path in venv.rglob("*")}
+    output = run(elsewhere, venv / "bin/phylowf", "--cores", 2, PHYLOWF_CACHE=tmp_path / "cache")
+    assert {path: path.lstat().st_mtime_ns for path in venv.rglob("*")} == before
+    assert "irbp: the usual assumptions are violated" in output
+    assert "Report: results/report.html" in output
+    assert differing(example / "results", elsewhere / "results") == []
+
+
+def test_an_installation_from_git_runs_the_configuration_that_it_writes(tmp_path):
+    project = copy_of_project(tmp_path / "project")
+    git = "git", "-c", "user.name=test", "-c", "user.email=test@localhost"
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=test"]):
+        run(project, *git, *command)
+    phylowf = installed_from(f"git+{project.as_uri()}", tmp_path) / "bin/phylowf"
+    run(tmp_path, phylowf, "init")
+    assert "exists already" in run(tmp_path, phylowf, "init", succeeds=False)
+    (tmp_path / "my.fasta").write_text(">a\nACGT\n>b\nACGA\n")
+    assert "mine/alignment" in run(tmp_path, phylowf, "-n", "--configfile", "phylowf.yaml")
