@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment
 
 FOLDER = Path(__file__).parent
+Row = dict[str, Any]
 
 
 class Cost(NamedTuple):
@@ -62,7 +65,7 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return min(seconds), result
 
 
-def record(file: str, rows: Sequence[dict[str, Any]]) -> None:
+def record(file: str, rows: Sequence[Row]) -> None:
     """Put rows into one of the result tables, in place of earlier ones for the same cases."""
     import pandas as pd
 
@@ -75,3 +78,18 @@ def record(file: str, rows: Sequence[dict[str, Any]]) -> None:
     if path.exists():
         table = pd.concat([read_table(path), table]).drop_duplicates("case", keep="last")
     write_table(path, table)
+
+
+def main(cases: Sequence[Callable[[Path], Iterable[Row]]], file: str) -> None:
+    """Run the cases named on the command line, or all, each in a process and folder of its own."""
+    by_name = {case.__name__: case for case in cases}
+    names = sys.argv[1:] or list(by_name)
+    if unknown := [name for name in names if name not in by_name]:
+        raise SystemExit(f"There is no case {unknown[0]}. Choose from: {' '.join(by_name)}")
+    if len(names) == 1:
+        with tempfile.TemporaryDirectory() as folder:
+            return record(file, list(by_name[names[0]](Path(folder))))
+    command = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
+    if failed := [name for name in names if subprocess.run([*command, name]).returncode]:
+        raise SystemExit(f"These cases failed: {' '.join(failed)}")
+    return None

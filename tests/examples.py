@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment
 from phylowf.alignment.subsets import Subsets
@@ -36,17 +34,3 @@ def with_polytomies(taxa, random):
     return Tree.from_splits(
         taxa, [s for s in sorted(random_topology(taxa, random).splits) if random.random() < 0.5]
     )
-
-
-def clock_tree(taxa, random, height=0.2, tip_heights=None):
-    """A rooted tree whose tips are level, or as high as given."""
-    tips = np.zeros(taxa) if tip_heights is None else tip_heights
-    heights = {1 << taxon: tips[taxon] for taxon in range(taxa)}
-    waiting, lengths = list(heights), {}
-    while len(waiting) > 1:
-        pair = [waiting.pop(random.integers(len(waiting))) for _ in range(2)]
-        above = max(heights[c] for c in pair) + height * random.uniform(0.5, 1.5) / np.sqrt(taxa)
-        lengths |= {clade: above - heights[clade] for clade in pair}
-        heights[sum(pair)] = above
-        waiting.append(sum(pair))
-    return Tree.from_clades(numbered_taxa(taxa), lengths)

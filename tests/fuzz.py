@@ -3,6 +3,7 @@
 A reader may accept a file or refuse it with a `UserError`. Anything else is a fault.
 """
 
+import signal
 import sys
 import tempfile
 from contextlib import suppress
@@ -45,9 +46,7 @@ READERS = {
     ),
     "configuration": (
         lambda path: load_configuration([path], {}),
-        [
-            "seed: 1\ndatasets:\n  d:\n    alignment: input\n    codon_start: {a: 1}\n    exclude: [a]"
-        ],
+        ["seed: 1\ndatasets:\n  d:\n    alignment: input\n    codon_start: {a: 1}"],
     ),
 }
 _PIECES = [
@@ -66,23 +65,27 @@ def damaged(content, random):
     return content
 
 
-def fuzz(kind, rounds, seed):
-    """Return how many of the damaged files were accepted."""
+def fuzz(kind, rounds, seed, patience=0):
+    """Return how many of the damaged files were accepted. `patience` is in seconds."""
     (read, samples), random, accepted = READERS[kind], generator(seed, kind), 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
         for number in range(rounds):
             path.write_bytes(content := damaged(samples[number % len(samples)].encode(), random))
+            signal.alarm(patience)
             try:
                 with suppress(UserError):
                     read(path)
                     accepted += 1
-            except Exception as error:
+            except (Exception, KeyboardInterrupt) as error:
                 raise AssertionError(f"the {kind} reader fails on {content!r}") from error
     return accepted
 
 
 if __name__ == "__main__":
     rounds, seed = [*map(int, sys.argv[1:]), *(50_000, 2)[len(sys.argv) - 1 :]]
+    signal.signal(signal.SIGALRM, signal.default_int_handler)  # to show what makes a reader hang
     for kind in READERS:
-        print(f"{kind}: {fuzz(kind, rounds, seed)} of {rounds} accepted, the rest refused")
+        print(
+            f"{kind}: {fuzz(kind, rounds, seed, patience=5)} of {rounds} accepted, the rest refused"
+        )

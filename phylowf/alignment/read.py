@@ -71,13 +71,26 @@ def _read_fasta(text: str) -> list[Record]:
     return [(name.strip(), "".join(lines.split())) for name, _, lines in headed]
 
 
+class _EndingText(io.StringIO):
+    """Biopython's readers wait for ever for the rest of a file that was cut short."""
+
+    _reads_at_end = 0
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        self._reads_at_end += not line
+        if self._reads_at_end > 10:
+            raise EOFError("it ends too soon")
+        return line
+
+
 def _read_with_biopython(text: str, source: str, format_name: str) -> list[Record]:
     from Bio import AlignIO  # slow to import
 
     lines = (line.rstrip("\t") for line in text.lstrip().split("\n"))
     try:
         with warnings.catch_warnings(action="ignore"):
-            alignment = AlignIO.read(io.StringIO("\n".join(lines)), format_name.lower())
+            alignment = AlignIO.read(_EndingText("\n".join(lines)), format_name.lower())
         return [(row.id, re.sub("[.~]", "-", str(row.seq))) for row in alignment]
     except Exception as error:  # Biopython reports malformed input under many types
         cause = (str(error).splitlines() or ["its layout is broken"])[0][:200]

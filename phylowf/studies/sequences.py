@@ -56,3 +56,20 @@ def random_tree(taxa: int, random: np.random.Generator, mean_length: float = 0.0
     """A uniformly drawn topology whose edges are between 0.2 and 1.8 times the mean length."""
     tree = random_topology(numbered_taxa(taxa), random)
     return tree.with_lengths(mean_length * random.uniform(0.2, 1.8, tree.root))
+
+
+def clock_tree(
+    taxa: int, random: np.random.Generator, height: float = 0.2, tip_heights: Floats | None = None
+) -> Tree:
+    """A rooted tree of roughly this height, whose tips are level or as high as given."""
+    tips = np.zeros(taxa) if tip_heights is None else tip_heights
+    heights = {1 << taxon: tips[taxon] for taxon in range(taxa)}
+    waiting = list(heights)
+    lengths: dict[int, float] = {}
+    while len(waiting) > 1:
+        pair = [waiting.pop(random.integers(len(waiting))) for _ in range(2)]
+        above = max(heights[c] for c in pair) + height * random.uniform(0.5, 1.5) / np.sqrt(taxa)
+        lengths |= {clade: above - heights[clade] for clade in pair}
+        heights[sum(pair)] = above
+        waiting.append(sum(pair))
+    return Tree.from_clades(numbered_taxa(taxa), lengths)

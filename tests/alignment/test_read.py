@@ -26,6 +26,9 @@ FORMATS = {
     "clustal": "CLUSTAL W (1.83)\n\nAlpha   ACGTACGTACGT\nBeta    ACGTACGTAC-T\n"
     "Gamma   ACRTACGTACGA\n",
     "stockholm": "# STOCKHOLM 1.0\nAlpha ACGTACGTACGT\nBeta ACGTACGTAC.T\nGamma ACRTACGTACGA\n//\n",
+    "msf": "!!NA_MULTIPLE_ALIGNMENT\n\n x MSF: 12 Type: N Check: 0 ..\n\n"
+    + "".join(f" Name: {name} Len: 12 Check: 0 Weight: 1.0\n" for name, _ in RECORDS)
+    + "\n//\n\nAlpha ACGTACGTAC GT\nBeta ACGTACGTAC .T\nGamma ACRTACGTAC GA\n",
     "mega": "#mega\n!Title x;\n#Alpha ACGTACGTACGT\n#Beta ..........-.\n#Gamma ACRTACGTACGA\n",
 }
 SAVINGS = {
@@ -83,6 +86,7 @@ def test_unknown_states_allow_every_state(file):
         ("", "the file is empty"),
         ("3 4\na ACGT\nb ACGT\n", "the header says 3 sequences of 4 sites"),
         ("2 4\na ACGT\nb ACGT\nc ACGT\n", "the data go on"),
+        ("CLUSTAL W\n", "it ends too soon"),
         ("<html>Not found</html>", "not how FASTA"),
         (">Zürich\nACGT\n>b\nACGT\n".encode("cp1252"), "line 1: this is not UTF-8"),
         (">a\nACGT\n>b\nACGT\n".encode("utf-16"), "not UTF-8"),

@@ -15,10 +15,10 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import search
 from phylowf.likelihood.models import CLOCK_RATE, GTR, GTR_G
 from phylowf.likelihood.process import evaluated
-from phylowf.studies.sequences import evolve
+from phylowf.studies.sequences import clock_tree, evolve
 from phylowf.tree.newick import parse_tree
 from phylowf.tree.rooting import distances_to_tips, edge_between
-from tests.examples import aligned, clock_tree
+from tests.examples import aligned
 from tests.naive import likelihood as naive
 
 RATE = 0.002

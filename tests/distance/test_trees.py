@@ -9,11 +9,10 @@ from phylowf.distance.least_squares import METHODS, LeastSquares
 from phylowf.distance.matrix import Matrix
 from phylowf.distance.stage import alignment_stage, matrix_stage
 from phylowf.distance.treelikeness import conditions
-from phylowf.studies.sequences import evolve, numbered_taxa, random_tree
+from phylowf.studies.sequences import clock_tree, evolve, numbered_taxa, random_tree
 from phylowf.tree.enumeration import random_topology
 from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.tree import members
-from tests.examples import clock_tree
 from tests.naive import joining as naive
 
 

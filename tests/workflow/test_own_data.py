@@ -10,10 +10,10 @@ from phylowf.alignment.read import read_alignment, write_fasta
 from phylowf.distance.matrix import Matrix, read_matrix, write_matrix
 from phylowf.files import encoded, read_json
 from phylowf.seeds import generator
-from phylowf.studies.sequences import evolve, random_tree
+from phylowf.studies.sequences import clock_tree, evolve, random_tree
 from phylowf.tables import read_table
 from phylowf.tree.newick import read_result_tree, topology, write_tree
-from tests.examples import ODD_NAMES, aligned, clock_tree, random_alignment
+from tests.examples import ODD_NAMES, aligned, random_alignment
 from tests.runs import configured, snakemake
 
 pytestmark = pytest.mark.xdist_group("own data")

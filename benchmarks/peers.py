@@ -1,0 +1,261 @@
+"""phylowf beside other programs, in CPU seconds on one core: `python -m benchmarks.peers [CASE]`.
+
+Start-up and compilation are left out on both sides. Each case checks that the answers agree.
+"""
+
+import re
+import resource
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from benchmarks.measure import Row, alignment, data, main, timed
+from benchmarks.programs import baseml, iqtree, iqtree_log_likelihood, rscript
+from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.read import read_alignment
+from phylowf.alignment.subsets import Subsets
+from phylowf.distance.joining import neighbor_joining
+from phylowf.distance.matrix import Matrix
+from phylowf.likelihood.contenders import Contenders
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.explore import Exploration, fit_each, search
+from phylowf.likelihood.fit import fit_tree
+from phylowf.likelihood.model_test import bootstrap
+from phylowf.likelihood.models import BH, GTR, PAIRS
+from phylowf.likelihood.process import process_of
+from phylowf.likelihood.resampling import topology_tests
+from phylowf.likelihood.stage import conclude
+from phylowf.likelihood.starts import plain_start
+from phylowf.parsimony.branch_and_bound import branch_and_bound
+from phylowf.parsimony.characters import Characters
+from phylowf.parsimony.fitch import Bits
+from phylowf.parsimony.fitch_search import fitch_search
+from phylowf.parsimony.probability import ProbabilityParsimony
+from phylowf.seeds import generator
+from phylowf.studies.sequences import random_tree
+from phylowf.symmetry.subsets import PairTests
+from phylowf.tree.enumeration import all_topologies
+from phylowf.tree.newick import parse_tree, topology, write_tree
+from phylowf.tree.tree import Tree
+from phylowf.workflow.warm import warm_likelihood, warm_starting_trees
+
+BEST = parse_tree("(((((Ptro,Ppan),Ggor),Hsap),Ppyg),Hlar,Msyl);")
+
+
+def row(case: str, ours_s: float, peer_s: float, target: float, note: str) -> Row:
+    times = {"ours_s": ours_s, "peer_s": peer_s, "ratio": peer_s / ours_s}
+    return {"case": case, **times, "target": float(target), "note": note}
+
+
+def peak_memory() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+
+
+def hominoids() -> tuple[Alignment, Data]:
+    whole = alignment("hominoid_nd5")
+    sites = whole.at(Subsets(whole.site_count, {}, 1).sites("pos12"))
+    warm_likelihood()
+    return sites, Data.of(sites, outgroup=["Msyl"])
+
+
+def cogent3_fit(model: str, sequences: Any, tree: Tree) -> Any:
+    from cogent3 import get_app
+
+    options = {"optimise_motif_probs": True, "show_progress": False}
+    return get_app("model", model, tree=topology(tree), **options)(sequences).lf
+
+
+def for_cogent3(sites: Alignment) -> Any:
+    from cogent3 import make_aligned_seqs
+
+    return make_aligned_seqs(dict(sites.records()), moltype="dna")
+
+
+def hominoid_trees(folder: Path) -> Iterator[Row]:
+    (sites, prepared), trees = hominoids(), list(all_topologies(BEST.taxa))
+    explored = fit_each(prepared, PAIRS["equal"], trees).to_json()
+    ranked = Exploration.from_batches([explored], BEST.taxa)
+    once, fits = timed(lambda: [fit_tree(BH, prepared, tree) for tree in trees], 3)
+    extra, contenders = timed(lambda: Contenders.of(prepared, PAIRS["equal"], ranked, 1), 3)
+    ours, sequences = (once + extra) / len(fits), for_cogent3(sites)
+
+    leaders = contenders.ranking(BH)[:3]
+    cogent3_fit("BH", sequences, BEST)
+    seconds, theirs = timed(lambda: [cogent3_fit("BH", sequences, f.tree).lnL for f in leaders])
+    short = [fit.score - value for fit, value in zip(leaders, theirs, strict=True)]
+    assert -0.01 < min(short) < 0.1
+    note = f"cogent3 fits the best 3, and ends {min(short):.2f} to {max(short):.2f} lower"
+    yield row("BH on 945 trees, per tree: cogent3's BH", ours, seconds / 3, 2000, note)
+
+    found = baseml(folder, sites, [BEST, *trees[1:]])
+    assert abs(found.log_likelihood - contenders.best(GTR).score) < 0.01
+    note = f"both give GTR {found.log_likelihood:.3f}"
+    yield row("BH on 945 trees, per tree: baseml's GTR", ours, found.cost.cpu_s / 945, 10, note)
+
+
+def replicates(folder: Path) -> Iterator[Row]:
+    sites, prepared = hominoids()
+    null = fit_tree(GTR, prepared, BEST)
+    seconds, drawn = timed(lambda: bootstrap(prepared, null, BH, range(500), 1), 3)
+    ours, fitted = seconds / 500, cogent3_fit("GTR", for_cogent3(sites), BEST)
+    assert abs(fitted.lnL - null.score) < 0.01
+
+    def replicate(seed: int) -> float:
+        simulated = fitted.simulate_alignment(seed=seed)
+        return 2 * np.diff([cogent3_fit(m, simulated, BEST).lnL for m in ("GTR", "BH")])[0]
+
+    seconds, theirs = timed(lambda: [replicate(seed) for seed in (1, 2, 3)])
+    note = (
+        f"mean statistic {np.mean([r.statistic for r in drawn]):.0f}; its 3 {np.mean(theirs):.0f}"
+    )
+    yield row("A bootstrap replicate: cogent3", ours, seconds / 3, 200, note)
+
+    write_tree(folder / "tree.nwk", BEST)
+    costs = [iqtree(folder, sites, "-te", "tree.nwk", "-m", "GTR+FO") for _ in range(5)]
+    assert abs(iqtree_log_likelihood(folder) - null.score) < 0.01
+    peer = min(float(re.findall(r"Total CPU time used: (\S+)", c.output)[0]) for c in costs)
+    yield row("A bootstrap replicate: IQ-TREE's GTR fit", ours, peer, 2, "the same GTR likelihood")
+
+
+def general_search(folder: Path) -> Iterator[Row]:
+    sites, models = alignment("laurasiatherian"), PAIRS["gamma"]
+    prepared, peer = Data.of(sites, outgroup=["Platypus"]), iqtree(folder, sites, "-m", "GTR+G")
+    warm_likelihood()
+    warm_starting_trees()
+    searching, found = timed(lambda: search(prepared, sites, models, range(4), seed=1))
+    reached = max(fit.score for fit in found.ends)
+    assert reached >= -43737
+    note = f"four searches under both models reach {reached:.2f}"
+    yield row("BH+G search to -43737: IQ-TREE's GTR+G", searching, peer.cpu_s, 0.5, note)
+
+    merged = Exploration.from_batches([found.to_json()], sites.taxa)
+    concluding, result = timed(lambda: conclude(prepared, models, merged, seed=1))
+    ours, theirs = result.fits["reversible"].score, iqtree_log_likelihood(folder)
+    assert result.fits["general"].score >= -43723
+    assert ours >= theirs - 0.01
+    note = f"BH+G {result.fits['general'].score:.2f}; GTR+G {ours:.2f}, and IQ-TREE's {theirs:.2f}"
+    case = "Likelihood stage to -43723: IQ-TREE's GTR+G"
+    yield row(case, searching + concluding, peer.cpu_s, 0.1, note)
+
+
+def tree_tests(folder: Path) -> Iterator[Row]:
+    (sites, prepared), trees = hominoids(), list(all_topologies(BEST.taxa))
+
+    def fit_and_test() -> pd.DataFrame:
+        by_pattern = [fit_tree(GTR, prepared, t).pattern_log_likelihoods(prepared) for t in trees]
+        return topology_tests(np.array(by_pattern), prepared.weights, generator(1)).table
+
+    seconds, table = timed(fit_and_test, 2)
+    write_tree(folder / "tree.nwk", BEST)
+    (folder / "trees.nwk").write_text("\n".join(map(topology, trees)))
+    options = "-te", "tree.nwk", "-m", "GTR+FO", "-z", "trees.nwk", "-zb", 10_000, "-au"
+    peer = iqtree(folder, sites, *options)
+    lines = re.findall(r"^ *\d+ +-\d+\.\d+ .*[+-] *$", (folder / "out.iqtree").read_text(), re.M)
+    theirs = np.array([[line.split()[7], line.split()[-2]] for line in lines], float)
+    near = table["delta"].nsmallest(3).index
+    apart = np.abs(table[["p_sh", "p_au"]].to_numpy() - theirs)[near].max()
+    assert apart < 0.05
+    note = f"{peak_memory()} against {peer.megabytes:.0f}; the best 3 trees' p within {apart:.2f}"
+    yield row("GTR fits, SH and AU on 945 trees: IQ-TREE", seconds, peer.cpu_s, 5, note)
+
+
+def symmetry(folder: Path) -> Iterator[Row]:
+    path = data("flu_np_worobey2014")
+    seconds, pairs = timed(lambda: PairTests.of(read_alignment(path)).pairs(), 5)
+    peer = min(iqtree(folder, read_alignment(path), "--symtest-only") for _ in range(3))
+    theirs = pd.read_csv(folder / "out.symtest.csv", comment="#").iloc[0]
+    ours = np.count_nonzero(pairs["bowker_p"] < 0.05)
+    assert ours == theirs["SymSig"]
+    note = f"both find {ours:,} of {len(pairs):,} pairs below 0.05"
+    yield row("Symmetry tests of the flu data: IQ-TREE", seconds, peer.cpu_s, 3, note)
+
+
+def probability(_: Path) -> Iterator[Row]:
+    from phylowf.parsimony.convex import ConvexSite
+
+    characters = Characters.of(alignment("irbp"))
+    tree, patterns = fitch_search(characters, 1).tree, characters.patterns
+    seconds, scored = timed(lambda: ProbabilityParsimony(characters, "uniform").jc(tree), 5)
+    site, allowed = ConvexSite(tree, 4), patterns.masks.T[..., None] >> np.arange(4) & 1
+    peer, lengths = timed(lambda: [site.length(a / a.sum(1, keepdims=True)) for a in allowed], 2)
+    assert abs(lengths @ patterns.weights - scored.length) < 1e-6 * scored.length
+    yield row("JC length of an IRBP tree: cvxpy", seconds, peer, 20, f"both {scored.length:.3f}")
+
+
+def fitch(folder: Path) -> Iterator[Row]:
+    def phangorn(sites: Alignment, call: str) -> list[float]:
+        code = f"x <- phyDat(dna); t <- system.time(found <- {call})"
+        return rscript(folder, sites, f"{code}; cat(t[1] + t[2], min(fitch(found, x)))")
+
+    sites = alignment("laurasiatherian")
+    seconds, found = timed(lambda: fitch_search(Characters.of(sites), 1), 3)
+    peer, length = phangorn(sites, "pratchet(x, trace = 0)")
+    assert found.length == length == 9713
+    yield row("Fitch search: phangorn's pratchet", seconds, peer, 10, "both 9713")
+
+    sites = sites.without(re.findall(r">(\S+)", data("laurasiatherian").read_text())[13:])
+
+    def prove() -> int:
+        bits = Bits.of(characters := Characters.of(sites))
+        return bits.length(branch_and_bound(bits, fitch_search(characters, 1).length, 100)[0])
+
+    seconds, proven = timed(prove, 3)
+    peer, length = phangorn(sites, "bab(x, trace = 0)")
+    assert proven == length == 3359
+    yield row("Branch and bound on 13 taxa: phangorn's bab", seconds, peer, 20, "both 3359")
+
+
+def joining(_: Path) -> Iterator[Row]:
+    random = generator(1, "joining")
+    true = random_tree(5000, random)
+    values = np.zeros((5000, 5000))
+    below = [np.array([taxon]) for taxon in range(5000)]
+    depth = np.zeros(5000)
+    for node in true.inner_nodes:  # `path_lengths` would take more memory than NJ does
+        for child in true.children[node]:
+            depth[below[child]] += true.lengths[child]
+        joined, *others = (below[child] for child in true.children[node])
+        for other in others:
+            noise = np.exp(0.02 * random.standard_normal((len(joined), len(other))))
+            apart = (depth[joined, None] + depth[other]) * noise
+            values[np.ix_(joined, other)], values[np.ix_(other, joined)] = apart, apart.T
+            joined = np.concatenate([joined, other])
+        below.append(joined)
+    seconds, tree = timed(lambda: neighbor_joining(Matrix(true.taxa, values)), 2)
+    note = f"the same tree; {peak_memory()}"
+
+    from skbio import DistanceMatrix
+    from skbio.tree import nj
+
+    matrix = DistanceMatrix(values, true.taxa)
+    peer, theirs = timed(lambda: nj(matrix))
+    assert parse_tree(str(theirs)) == tree
+    yield row("NJ on 5,000 taxa: scikit-bio", seconds, peer, 3, note)
+
+
+def optimiser(_: Path) -> Iterator[Row]:
+    _, prepared = hominoids()
+    (part,), tree = prepared.parts, prepared.rooted(BEST)
+    start = plain_start(GTR, part, tree)
+
+    def loss(roots: np.ndarray) -> tuple[float, np.ndarray]:
+        process = process_of(GTR, part, tree, roots**2)
+        return -process.log_likelihood, -2 * roots * process.slopes
+
+    seconds, fit = timed(lambda: fit_tree(GTR, prepared, tree), 20)
+    peer, found = timed(lambda: minimize(loss, np.sqrt(start), jac=True, method="L-BFGS-B"), 20)
+    assert abs(fit.score + found.fun) < 0.01
+    yield row("A GTR fit: SciPy's L-BFGS-B on our kernel", seconds, peer, 1, "the same maximum")
+
+
+CASES = (
+    hominoid_trees, replicates, general_search, tree_tests, symmetry, probability, fitch, joining,
+    optimiser,
+)  # fmt: skip
+
+if __name__ == "__main__":
+    main(CASES, "results.tsv")
