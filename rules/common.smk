@@ -1,5 +1,6 @@
 """The configuration, the paths, and the helpers that the other rules share."""
 
+import os
 import re
 
 from phylowf.files import read_json
@@ -52,13 +53,20 @@ def step_inputs(step):
 
     def inputs(wildcards):
         files = {key: ancient(path) for key, path in RUN.files(wildcards.dataset, step).items()}
-        return files | {"stamp": RUN.stamp(wildcards.dataset, step)}
+        return files | {"stamp": required(RUN.stamp(wildcards.dataset, step))}
 
     return unpack(inputs)
 
 
 def whole_stamp(wildcards):
-    return RUN.whole_stamp
+    return required(RUN.whole_stamp)
+
+
+def required(stamp):
+    """Snakemake would not make a missing input for a target that exists."""
+    if not os.path.exists(stamp):
+        workflow.dag.forcefiles.add(stamp)
+    return stamp
 
 
 def is_matrix(dataset):

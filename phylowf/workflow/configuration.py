@@ -34,6 +34,7 @@ _RESERVED_NAMES = {
     "readme.md", "report.html", "figures", "provenance.json", "replication", "replication.tsv",
     "studies", "work",
 }  # fmt: skip
+_NESTING_NUMBERS = ("studies", "codon_start", "costs", "ages")
 _COMMAND_LINE = "--config"
 
 
@@ -42,7 +43,7 @@ def load_configuration(files: Sequence[PathLike], options: Mapping[str, Any]) ->
 
     With no file and no `alignment` or `distances` option, the file is the shipped example.
     """
-    options = dict(options)
+    options = {k: _with_numbers(v) if k in _NESTING_NUMBERS else v for k, v in options.items()}
     one_file = next((options[key] for key in _SOURCES[:2] if key in options), None)
     if not files and one_file is None:
         files = [PIPELINE / "config/config.yaml"]
@@ -83,6 +84,18 @@ def load_configuration(files: Sequence[PathLike], options: Mapping[str, Any]) ->
         for name, dataset in settings["datasets"].items()
     }
     return settings
+
+
+def _with_numbers(option: Any) -> Any:
+    """Snakemake hands over whatever is nested in a `--config` value as text."""
+    if isinstance(option, list):
+        return [_with_numbers(item) for item in option]
+    if not isinstance(option, dict):
+        return option
+    return {
+        key: yaml.safe_load(str(value)) if re.fullmatch(r"[\d.]+", str(value)) else value
+        for key, value in option.items()
+    }
 
 
 def _name_of(path: object) -> str:

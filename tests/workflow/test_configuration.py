@@ -30,6 +30,12 @@ def test_paths_are_relative_to_their_file_and_defaults_are_filled_in(load, tmp_p
     assert [dataset[key] for key in ("outgroup", "bootstrap", "rates")] == [["a"], 5, "gamma"]
 
 
+def test_nested_numbers_on_the_command_line(load):
+    dataset = load(ages=[{"taxa": ["a", "010"], "age": "6.5"}], codon_start={"1": "2"})
+    assert dataset["ages"] == [{"taxa": ["a", "010"], "age": 6.5}]
+    assert dataset["codon_start"] == {"1": 2}
+
+
 def test_a_stage_brings_in_what_it_needs(load):
     assert load("stages: [model_test]")["stages"] == ["likelihood", "model_test", "symmetry"]
     assert "clock" in load("paralogues: [[a], [b]]")["stages"]
@@ -79,7 +85,7 @@ def test_the_template_shows_the_defaults(load, tmp_path):
 
 
 def test_a_stage_that_cannot_take_the_size_leaves_the_others(load, random):
-    plan = plan_subset(random_alignment(random, 700, 20), load())
+    plan = plan_subset(random_alignment(random, 700, 20), load() | {"batch_seconds": 30})
     assert plan["stages"] == ["distance", "likelihood", "model_test"]
     assert "at most 600 taxa" in plan["skipped"]["parsimony"]
     assert (plan["models"], plan["too_few_data"]) == (["GTR+G"], True)

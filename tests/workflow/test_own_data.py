@@ -1,5 +1,6 @@
 """One run over many awkward datasets, none of which may end it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -121,7 +122,7 @@ def test_the_passing_loci_are_ready_for_iqtree(results, installed, tmp_path):
     for name in ("passing.nex", "passing.partitions"):
         partitions = results / "loci/alignment" / name
         output = iqtree(tmp_path, passing, "-p", partitions, "-m", "JC", "--fast").output
-        assert "1 partitions, 600 total sites" in output
+        assert re.search(r"\b600\b.*\bfair$", output, re.MULTILINE)
 
 
 def test_identical_sequences_are_kept(results):

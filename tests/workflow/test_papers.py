@@ -110,6 +110,11 @@ def test_the_verdicts_with_gamma_rates(data_dir, tmp_path):
     for verdict, expected in zip((hominoid, bacteria), VERDICTS.values(), strict=True):
         assert [verdict[key] for key in ("assumptions", "model_fit", "tree")] == expected
     assert hominoid["recommended_tree"] == "(Ggor,(((Hlar,Msyl),Ppyg),Hsap),(Ppan,Ptro));"
-    assert hominoid["supported_tree"] == "(Ggor,((Hlar,Msyl),Ppyg),Hsap,(Ppan,Ptro));"
+    assert "(Ggor,((Hlar,Msyl),Ppyg),(Hsap,(Ppan,Ptro)));" in hominoid["plausible_trees"]
+    (supported,) = parse_trees(hominoid["supported_tree"])
+    assert [supported.smaller_side(split) for split in sorted(supported.splits)] == [
+        ["Hlar", "Msyl"],
+        ["Hlar", "Msyl", "Ppyg"],
+    ]
     assert bacteria["recommended_model"] == "BH+G"
     assert bacteria["p_au"] == pytest.approx(0.17, abs=0.05)
