@@ -3,6 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run papers test lint fuzz test-slurm bench bench-accuracy bench-workflows
 
@@ -29,11 +30,11 @@ test-slurm: .venv/installed-dev .venv/installed-slurm
 
 bench: .venv/installed-bench
 	benchmarks/install-peers
-	$(BIN)/python -m benchmarks.peers $(ARGS)
+	$(ONE_CORE) $(BIN)/python -m benchmarks.peers $(ARGS)
 
 bench-accuracy: .venv/installed-bench
 	benchmarks/install-peers
-	$(BIN)/python -m benchmarks.accuracy $(ARGS)
+	$(ONE_CORE) $(BIN)/python -m benchmarks.accuracy $(ARGS)
 
 bench-workflows: .venv/installed
 	$(BIN)/python -m benchmarks.workflows $(ARGS)

@@ -61,7 +61,7 @@ def _nexus_sets(text: str, source: str) -> Iterator[tuple[str, str]]:
 def _raxml_lines(text: str, source: str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.lstrip().startswith("#"):
-            parts = re.fullmatch(r"(?:[^=]*,)?([^=,]+)=([^=]+)", line)
+            parts = re.fullmatch(r"(?:[^=]*[,;\t])?\s*([^=,;\s][^=,;]*)=([^=]+)", line)
             if not parts:
                 raise UserError(
                     f"{source}, line {number}: cannot read {line.strip()[:60]!r}. Write "

@@ -11,6 +11,7 @@ from phylowf.arrays import Floats
 from phylowf.errors import UserError, listing, with_suggestion
 from phylowf.files import PathLike
 from phylowf.grids import Row, read_grid
+from phylowf.names import name_finder
 from phylowf.tree.tree import Taxa
 
 _LATEST_YEAR = 2200  # a spreadsheet's count of days is not a year
@@ -20,12 +21,7 @@ _WITH_MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%
 
 def read_dates(path: PathLike, taxa: Taxa) -> tuple[Floats, list[str]]:
     """Each taxon's date, and the names in the file that are not among the taxa."""
-    rows = read_grid(path)
-    loose = {name.replace(" ", "_"): name for name in taxa}
-
-    def taxon(cell: str) -> str | None:
-        return cell if cell in taxa else loose.get(cell.replace(" ", "_"))
-
+    rows, taxon = read_grid(path), name_finder(taxa)
     columns = range(max(len(cells) for _, cells in rows))
     name_column = max(columns, key=lambda c: len({taxon(_cell(row, c)) for row in rows} - {None}))
     date_column, rows = _date_column(rows, name_column, str(path))

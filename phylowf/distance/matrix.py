@@ -10,6 +10,7 @@ from phylowf.errors import UserError, listing
 from phylowf.files import PathLike, read_text, writing
 from phylowf.grids import Row, parse_grid, read_number
 from phylowf.limits import MOST_MATRIX_TAXA, check_limit
+from phylowf.names import name_finder
 from phylowf.tree.tree import Taxa
 
 _ASYMMETRY = 1e-9  # of the largest distance: what arithmetic leaves, not what typing does
@@ -116,7 +117,10 @@ def _table_rows(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     for place in range(min(len(rows) - 1, 10)):
         names = {cells[0] for _, cells in rows[place + 1 :]}
         header = rows[place][1][-len(names) :]
-        if len(header) == len(names) and len(names & {*header}) > len(names) / 2:
+        if (
+            len(header) == len(names)
+            and len(names & {*map(name_finder(names), header)}) > len(names) / 2
+        ):
             return header, rows[place + 1 :]
     return None, rows
 
@@ -133,7 +137,8 @@ def _laid_out(rows: list[Row], source: str) -> Floats:
         if len(cells) != counts[row] and (cells or row < size - 1):
             raise UserError(
                 f"{source}, line {line}: row '{name}' has {len(cells)} values where a matrix of "
-                f"{size} rows needs {counts[row]}. Make the matrix square or triangular."
+                f"{size} rows needs {counts[row]}. Make the matrix square or triangular, with "
+                "the names in its first column, and the same names in any header."
             )
         values[row, starts[row] : starts[row] + len(cells)] = (
             [
@@ -158,7 +163,7 @@ def _value(cell: str, place: str) -> float:
 
 
 def _column_order(header: list[str], names: list[str], source: str) -> list[int]:
-    column_of = {name: column for column, name in enumerate(header)}
+    column_of = {name: column for column, name in enumerate(map(name_finder(names), header))}
     if absent := [f"'{name}'" for name in names if name not in column_of]:
         raise UserError(
             f"{source}: the header has no column for {listing(absent)}. Use the same names for "

@@ -8,6 +8,7 @@ from pathlib import Path
 from phylowf.errors import UserError, listing, with_suggestion
 from phylowf.files import PathLike, read_text, write_text
 from phylowf.limits import MOST_TREE_DEPTH, MOST_USER_TREES, check_limit
+from phylowf.names import name_finder
 from phylowf.tree.tree import Taxa, Tree
 
 
@@ -124,10 +125,9 @@ def parse_trees(
 
 
 def _match_names(labels: list[str], taxa: Taxa, excluded: Sequence[str], place: str) -> list[int]:
-    """Each label's bit, or 0 if it is excluded. In Newick an underscore may stand for a space."""
+    """Each label's bit, or 0 if it is excluded."""
     exact = dict.fromkeys(excluded, 0) | {name: 1 << rank for rank, name in enumerate(taxa)}
-    loose = {name.replace(" ", "_"): bit for name, bit in exact.items()}
-    bits = [exact.get(label, loose.get(label.replace(" ", "_"), -1)) for label in labels]
+    bits = [-1 if name is None else exact[name] for name in map(name_finder(exact), labels)]
     present = set(bits)
     absent = [name for name in taxa if exact[name] not in present]
     unknown = [label for label, bit in zip(labels, bits, strict=True) if bit < 0]
@@ -137,7 +137,7 @@ def _match_names(labels: list[str], taxa: Taxa, excluded: Sequence[str], place: 
     if absent:
         faults.append(f"the tree lacks {listing(with_suggestion(n, unknown) for n in absent)}")
     if not faults and sum(bit > 0 for bit in bits) > len(taxa):
-        faults.append("a taxon occurs twice, with a space and with an underscore")
+        faults.append("a taxon occurs twice, in two spellings")
     if faults:
         raise UserError(
             f"{place}: {'; '.join(faults)}. Use the same names in both, or list the extra taxa "

@@ -19,6 +19,7 @@ _TREE = {
     "too_few_data": "there are too few sites to test the tree",
 }
 _STAGES = {
+    "symmetry": "the symmetry tests",
     "likelihood": "the likelihood stage",
     "model_test": "the model test",
     "general_model": "the general model",

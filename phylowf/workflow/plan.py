@@ -77,7 +77,7 @@ def plan_subset(subset: Alignment, settings: Mapping[str, Any]) -> dict[str, Any
 
 def plan_matrix(taxa: Taxa, settings: Mapping[str, Any]) -> dict[str, Any]:
     most = _MOST_TAXA["admixture"]
-    skipped = {}
+    skipped = {"symmetry": "a distance matrix has no sequences"}
     if "admixture" in settings["stages"] and not 4 <= len(taxa) <= most:
         skipped["admixture"] = f"it takes from 4 to {most:,} taxa"
     stages = [stage for stage in settings["stages"] if stage not in skipped]

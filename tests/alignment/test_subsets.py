@@ -18,6 +18,7 @@ def listed(subsets):
     "text",
     [
         "#nexus\nbegin sets;\n charset a = 1-6\\3 8; [x; y] CHARSET 'ND5/6' = 10 - .;\nend;",
+        "DNA\ta\t= 1-6\\3, 8\nDNA; ND5/6=10-12\n",
         "DNA, a = 1-6\\3, 8\nGTR+G, ND5/6=10-12\n",
     ],
 )

@@ -40,6 +40,12 @@ def test_names_are_text(file, text):
     assert (dates.tolist(), unmatched) == ([1990, 1991, 1992], [])
 
 
+def test_names_match_however_spaces_and_accents_are_encoded(file):
+    text = "Homo\xa0sapiens,1990\nPan_paniscus,1991\nZu\u0308rich,1992\n"
+    dates, _ = read_dates(file(text), ("Homo sapiens", "Pan paniscus", "Zürich"))
+    assert dates.tolist() == [1990, 1991, 1992]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
