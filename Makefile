@@ -5,7 +5,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run papers test lint fuzz test-slurm bench bench-accuracy bench-workflows
+.PHONY: run papers test lint fuzz test-slurm bench bench-scaling bench-accuracy bench-workflows
 
 run: .venv/installed
 	$(SNAKEMAKE) $(ARGS)
@@ -31,6 +31,9 @@ test-slurm: .venv/installed-dev .venv/installed-slurm
 bench: .venv/installed-bench
 	benchmarks/install-peers
 	$(ONE_CORE) $(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-scaling: .venv/installed
+	$(ONE_CORE) $(BIN)/python -m benchmarks.scaling $(ARGS)
 
 bench-accuracy: .venv/installed-bench
 	benchmarks/install-peers

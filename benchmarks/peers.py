@@ -136,8 +136,8 @@ def general_search(folder: Path) -> Iterator[Row]:
     concluding, result = timed(lambda: conclude(prepared, models, merged, seed=1))
     ours, theirs = result.fits["reversible"].score, iqtree_log_likelihood(folder)
     assert result.fits["general"].score >= -43723
-    assert ours >= theirs - 0.01
-    note = f"BH+G {result.fits['general'].score:.2f}; GTR+G {ours:.2f}, and IQ-TREE's {theirs:.2f}"
+    assert ours >= theirs - 0.01  # it counts the base frequencies, which we estimate
+    note = f"BH+G {result.fits['general'].score:.2f}; GTR+G {ours - theirs:.0f} above its"
     case = "Likelihood stage to -43723: IQ-TREE's GTR+G"
     yield row(case, searching + concluding, peer.cpu_s, 0.1, note)
 

@@ -66,7 +66,7 @@ def read_result_fasta(path: PathLike, alphabet: Alphabet) -> Alignment:
 def _read_fasta(text: str) -> list[Record]:
     """A name is its whole header line, so that `Homo sapiens` stays what it is."""
     # Biopython's parser would do, but every job reads FASTA and importing Bio.SeqIO takes 0.3 s.
-    _, *entries = re.split(r"^[ \t]*>", re.sub(r"(?m)^;.*", "", text), flags=re.MULTILINE)
+    _, *entries = re.split(r"\n[ \t]*>", re.sub(r"\n;.*", "", "\n" + text))
     headed = (entry.partition("\n") for entry in entries)
     return [(name.strip(), "".join(lines.split())) for name, _, lines in headed]
 

@@ -14,7 +14,7 @@ TIE = 0.05  # log-likelihoods this close are equal, given how far quick fits con
 _SCALES = np.arange(5, 15) / 10
 _REPLICATES = 10_000
 _MOST_DRAWS = 300_000_000
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 400_000
 _FEWEST_WINS = 5  # at a scale that counts towards the AU fit
 
 

@@ -89,7 +89,8 @@ def _bounds(bits: Bits, order: Integers) -> _Bounds:
         added, new_states = [], []
         for taxon in range(present, count):
             costs = _disjoint(growth.on_edge[: 2 * present - 3], leaves[taxon])
-            added.append(costs[costs.sum(axis=1).argmin()])
+            # Between equals, prefer the taxon that could least avoid the cost on another edge.
+            added.append(costs[costs.sum(axis=1).argmin()] + 0.9 * costs.mean(axis=0))
             seen = np.bitwise_or.accumulate(
                 leaves[[*range(present), taxon, *range(present, count)]]
             )

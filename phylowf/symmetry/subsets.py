@@ -42,7 +42,9 @@ class PairTests:
 
     def pairs(self, most: int | None = None) -> pd.DataFrame:
         """A row for each pair, or for the `most` that have the smallest Bowker p-values."""
-        listed = np.sort(np.argsort(self.values["bowker_p"], kind="stable")[:most])
+        listed = np.arange(len(self.first))
+        if most is not None and most < len(listed):
+            listed = np.sort(np.argsort(self.values["bowker_p"], kind="stable")[:most])
         values, taxa = {k: v[listed] for k, v in self.values.items()}, self.alignment.taxa
         reason = sum(values[key] == 0 for key in ("ababneh_df", "bowker_df", "sites"))
         return pd.DataFrame(
