@@ -18,7 +18,7 @@ from phylowf.clock.free import Free
 from phylowf.likelihood.contenders import Contenders
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import Exploration, explore, search
-from phylowf.likelihood.model_test import ModelTest, bootstrap, bootstrap_p, edge_table
+from phylowf.likelihood.model_test import ModelTest, bootstrap, bootstrap_test, edge_table
 from phylowf.likelihood.models import BH, BH_G, GTR, GTR_G, PAIRS, Model
 from phylowf.seeds import generator
 from phylowf.studies.sequences import clock_tree, evolve, random_tree
@@ -104,12 +104,30 @@ def stationary(_: Path) -> Iterator[Row]:
         parts = Subsets(1500, {}, 1).parts(np.arange(1500), "auto", fewest_sites(5, "gamma"))
         prepared = Data.of(drawn, parts)
         test = ModelTest.of(prepared, GAMMA, contenders(drawn, prepared, (GTR_G,)).best(GTR_G).tree)
-        # With 19 replicates the level is exactly 0.05, as it is with 99.
-        simulated = [r.statistic for r in bootstrap(prepared, test.null, BH_G, range(19), number)]
-        rows.append((is_violated(drawn), bootstrap_p(test.statistic, simulated) <= LEVEL))
-    violated, rejected = np.mean(rows, axis=0)
+        rows.append((is_violated(drawn), *rejections(prepared, test, 99, number)))
+    violated, corrected, plain = np.mean(rows, axis=0)
     yield row("Stationary alignments: violated", 200, violated, "at most 0.08")
-    yield row("Stationary alignments: model rejected", 200, rejected, "at most 0.10")
+    yield row("Stationary alignments: model rejected", 200, corrected, "at most 0.10")
+    yield row("Stationary alignments: the same without the correction", 200, plain, "")
+
+
+def sparse(_: Path) -> Iterator[Row]:
+    """Many edges with few changes on each, where the bootstrap is most biased."""
+    rows = []
+    for number in range(100):
+        random = generator(1, "sparse", number)
+        tree = random_tree(24, random, 0.02)
+        prepared = Data.of(evolve(tree, 800, random, gc=0.45, kappa=4, shape=0.5))
+        rows.append(rejections(prepared, ModelTest.of(prepared, GAMMA, tree), 19, number))
+    corrected, plain = np.mean(rows, axis=0)
+    yield row("24 taxa by 800 sites: model rejected", 100, corrected, "about 0.05")
+    yield row("24 taxa by 800 sites: the same without the correction", 100, plain, "")
+
+
+def rejections(prepared: Data, test: ModelTest, replicates: int, seed: int) -> list[bool]:
+    drawn = bootstrap(prepared, test.null, BH_G, range(1, replicates + 1), seed)
+    found = bootstrap_test(test.statistic, drawn)
+    return [found[key] <= LEVEL for key in ("p_corrected", "p_bootstrap")]
 
 
 def edges(_: Path) -> Iterator[Row]:
@@ -191,7 +209,7 @@ def dated_by_baseml(folder: Path) -> Iterator[Row]:
 
 
 CASES = (
-    quartets, sixteen_taxa, stationary, edges, eight_yeasts, eight_taxa, neighbours, clocks,
+    quartets, sixteen_taxa, stationary, sparse, edges, eight_yeasts, eight_taxa, neighbours, clocks,
     dated_by_baseml,
 )  # fmt: skip
 

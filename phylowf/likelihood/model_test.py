@@ -21,9 +21,10 @@ from phylowf.tree.labels import edge_names
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 
+_RESAMPLED_AGAIN = 33  # replicates; they fix the bias to a quarter of the statistic's deviation
 _LRT_COLUMNS = [
     "null_model", "alternative", "tree", "statistic", "df", "p_chi2", "p_bootstrap", "replicates",
-    "log_likelihood_null", "log_likelihood_alternative", "note",
+    "bias", "p_corrected", "log_likelihood_null", "log_likelihood_alternative", "note",
 ]  # fmt: skip
 _EDGE_COLUMNS = [
     "node", "parent", "below", "bowker", "stuart", "z", "p", "irreversible", "leans", "gc_change",
@@ -32,12 +33,17 @@ _EDGE_COLUMNS = [
 
 
 class Replicate(NamedTuple):
-    """Attributes: edge_statistics: Bowker's and Stuart's, each for every edge."""
+    """
+    Attributes:
+        edge_statistics: Bowker's and Stuart's, each for every edge.
+        second_statistic: For the first replicates, that of a replicate of their own.
+    """
 
     replicate: int
     statistic: float
     converged: bool
     edge_statistics: list[list[float]]
+    second_statistic: float | None
 
 
 class ModelTest(NamedTuple):
@@ -79,14 +85,37 @@ def bootstrap(
     data: Data, null: Fit, general: Model, numbers: Sequence[int], seed: int
 ) -> list[Replicate]:
     """Simulate the replicates with the given numbers from the null fit, and test each."""
-    processes, replicates = null.processes(data), []
+
+    def drawn_from(source: Data, fit: Fit, random: np.random.Generator) -> tuple[Data, ModelTest]:
+        drawn = replicate_of(source, fit.tree, fit.processes(source), random)
+        return drawn, ModelTest.of(drawn, (null.model, general), null.tree)
+
+    replicates = []
     for number in reported(numbers, "bootstrap replicates"):
-        drawn = replicate_of(data, null.tree, processes, generator(seed, "replicate", number))
-        test = ModelTest.of(drawn, (null.model, general), null.tree)
-        on_edges = symmetry_statistics(joint_counts(test.alternative, drawn))
-        converged = test.null.converged and test.alternative.converged
-        replicates.append(Replicate(number, test.statistic, bool(converged), on_edges.tolist()))
+        random = generator(seed, "replicate", number)
+        drawn, test = drawn_from(data, null, random)
+        on_edges = symmetry_statistics(joint_counts(test.alternative, drawn)).tolist()
+        converged = bool(test.null.converged and test.alternative.converged)
+        again = drawn_from(drawn, test.null, random)[1] if number <= _RESAMPLED_AGAIN else None
+        second = again.statistic if again else None
+        replicates.append(Replicate(number, test.statistic, converged, on_edges, second))
     return replicates
+
+
+def bootstrap_test(observed: float, replicates: Sequence[Replicate]) -> dict[str, float]:
+    """The p-value, and the p-value corrected for the bootstrap's bias.
+
+    Where edges have few changes, data simulated from estimates give smaller statistics than data
+    from the true process. The step from replicates to their own replicates measures by how much.
+    """
+    simulated = np.array([replicate.statistic for replicate in replicates])
+    drops = [r.statistic - r.second_statistic for r in replicates if r.second_statistic is not None]
+    bias = max(float(np.mean(drops)), 0.0)
+    return {
+        "p_bootstrap": bootstrap_p(observed, simulated),
+        "bias": bias,
+        "p_corrected": bootstrap_p(observed, simulated + bias),
+    }
 
 
 def bootstrap_p(observed: float, simulated: Sequence[float] | Floats) -> float:
@@ -116,7 +145,7 @@ def lrt_table(data: Data, test: ModelTest, replicates: Sequence[Replicate]) -> p
     """The test of the dataset's pair of models, and then F84 against GTR."""
     main = test.row() | {"replicates": len(replicates), "note": "no bootstrap was run"}
     if replicates:
-        main["p_bootstrap"] = bootstrap_p(test.statistic, [r.statistic for r in replicates])
+        main |= bootstrap_test(test.statistic, replicates)
         main["note"] = "too few replicates to reject" * (1 / (1 + len(replicates)) > LEVEL)
     simple = ModelTest(*(fit_tree(model, data, test.null.tree) for model in (F84, GTR))).row()
     simple |= {"replicates": 0, "note": "no bootstrap: chi-squared serves for these models"}

@@ -115,5 +115,6 @@ def _likelihood(results: Results, settings: Settings) -> Iterator[str]:
     if has_general and "model_test" in plan["stages"] and settings["bootstrap"]:
         yield (
             "The two models were compared by likelihood ratio on GTR's best tree, with "
-            f"{settings['bootstrap']:,} parametric bootstrap replicates (Goldman 1993)."
+            f"{settings['bootstrap']:,} parametric bootstrap replicates (Goldman 1993), whose "
+            "bias was estimated by a second level of replicates."
         )

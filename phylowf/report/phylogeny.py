@@ -105,12 +105,13 @@ def model_test_blocks(results: Results) -> Iterator[Block]:
     yield Picture.of(
         "bootstrap",
         evidence.bootstrap(
-            results.table("model_test", "bootstrap")["statistic"], test["statistic"]
+            results.table("model_test", "bootstrap")["statistic"] + test["bias"], test["statistic"]
         ),
-        f"{test['null_model']} against {test['alternative']}: {p_value(test['p_bootstrap'])}.",
+        f"{test['null_model']} against {test['alternative']}: {p_value(test['p_corrected'])}.",
         f"The bars show what the general model gains on {test['replicates']:,} alignments "
-        "simulated under the usual one. A line to their right means that one reversible process "
-        "does not fit. Mixing unlike sites, such as codon positions, can cause that too.",
+        f"simulated under the usual one, raised by {test['bias']:,.1f} for the simulation's own "
+        "bias. A line to their right means that one reversible process does not fit. Mixing "
+        "unlike sites, such as codon positions, can cause that too.",
     )
     edges = (
         results.table("model_test", "edges").query("irreversible").sort_values("z", ascending=False)

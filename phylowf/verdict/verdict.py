@@ -45,31 +45,31 @@ def subset_verdict(
     if "subsets" in tables:
         symmetry = tables["subsets"].set_index("subset").loc[subset]
         taxa = tables["taxa"][tables["taxa"]["subset"] == subset]
-    p_bootstrap = tables["lrt"]["p_bootstrap"][0] if "lrt" in tables else None
+    p_model_fit = tables["lrt"]["p_corrected"][0] if "lrt" in tables else None
     left_out = {"skipped": plan["skipped"], "taxa_without_data": plan["absent"]}
-    return verdict(symmetry, taxa, likelihood, p_bootstrap) | left_out
+    return verdict(symmetry, taxa, likelihood, p_model_fit) | left_out
 
 
 def verdict(
     symmetry: Mapping[str, Any],
     taxa: pd.DataFrame,
     likelihood: LikelihoodResults | None = None,
-    p_bootstrap: float | None = None,
+    p_model_fit: float | None = None,
 ) -> dict[str, Any]:
     """
     Args:
         symmetry, taxa: The subset's row of `symmetry/subsets.tsv`, and its rows of `taxa.tsv`.
     """
     assumptions = _ASSUMPTIONS[symmetry["verdict"]]
-    is_tested = p_bootstrap is not None and pd.notna(p_bootstrap)
-    model_fit = "rejected" if p_bootstrap and p_bootstrap <= LEVEL else "not_rejected"
+    is_tested = p_model_fit is not None and pd.notna(p_model_fit)
+    model_fit = "rejected" if p_model_fit and p_model_fit <= LEVEL else "not_rejected"
     return {
         "assumptions": assumptions,
         "p": _number(symmetry["p_adjusted"]),
         "effect": _number(symmetry["effect"]),
         "taxa": _drivers(taxa) if assumptions == "violated" else [],
         "model_fit": model_fit if is_tested else "not_tested",
-        "p_bootstrap": _number(p_bootstrap),
+        "p_model_fit": _number(p_model_fit),
         **_trees(likelihood, assumptions == "violated"),
     }
 

@@ -86,7 +86,7 @@ def _causes(verdict: Verdict, failing_loci: Sequence[str], loci: int) -> str:
         )
     if not clauses and verdict["model_fit"] == "rejected":
         clauses.append(
-            f"one reversible model still does not fit ({p_value(verdict['p_bootstrap'])}), which "
+            f"one reversible model still does not fit ({p_value(verdict['p_model_fit'])}), which "
             "a mixture of unlike sites can also cause"
         )
     text = ", and ".join(clauses)

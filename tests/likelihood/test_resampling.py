@@ -6,7 +6,13 @@ from scipy.stats import kstest, norm
 
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import fit_tree
-from phylowf.likelihood.model_test import ModelTest, bootstrap, bootstrap_p, edge_table
+from phylowf.likelihood.model_test import (
+    ModelTest,
+    bootstrap,
+    bootstrap_p,
+    bootstrap_test,
+    edge_table,
+)
 from phylowf.likelihood.models import BH, GTR, PAIRS
 from phylowf.likelihood.resampling import topology_tests
 from phylowf.studies.sequences import evolve, random_tree
@@ -71,6 +77,20 @@ def test_null_p_values_are_uniform_with_very_unequal_rates(random):
         simulated = [r.statistic for r in bootstrap(data, test.null, models[1], range(9), seed)]
         ranks.append(bootstrap_p(test.statistic, simulated) - random.random() / 10)
     assert kstest(ranks, "uniform").pvalue > 0.01
+
+
+def test_the_correction_centres_the_replicates_of_sparse_data(random):
+    plain, corrected = [], []
+    for seed in range(40):
+        tree = random_tree(12, random, 0.01)
+        data = Data.of(evolve(tree, 400, random, kappa=4))
+        test = ModelTest.of(data, PAIRS["equal"], tree)
+        found = bootstrap_test(test.statistic, bootstrap(data, test.null, BH, range(19), seed))
+        plain.append(found["p_bootstrap"])
+        corrected.append(found["p_corrected"])
+    # A fair p-value has the mean 0.525, here with a standard error of 0.046.
+    assert np.mean(plain) < 0.35
+    assert np.mean(corrected) == pytest.approx(0.525, abs=0.14)
 
 
 def test_a_planted_irreversible_edge_is_found(random):

@@ -16,13 +16,13 @@ TAXA = pd.DataFrame(
 )
 
 
-def judged(symmetry="fail", general=SECOND, p_au=(0.3,), p_bootstrap=0.01, **flags):
+def judged(symmetry="fail", general=SECOND, p_au=(0.3,), p_model_fit=0.01, **flags):
     best = {"GTR+G": parse_tree(FIRST)} | ({"BH+G": parse_tree(general)} if general else {})
     rows = [("GTR+G", FIRST, True), ("BH+G", SECOND, True), ("BH+G", FIRST, p_au[0] >= 0.05)]
     tests = pd.DataFrame(rows, columns=["model", "tree", "plausible"])
     likelihood = LikelihoodResults(best, tests, pd.DataFrame({"p_au": p_au}), **flags)
     row = {"verdict": symmetry, "p_adjusted": 0.001, "effect": 0.02}
-    return verdict(row, TAXA, likelihood, p_bootstrap)
+    return verdict(row, TAXA, likelihood, p_model_fit)
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_the_general_tree_is_recommended_only_if_the_assumptions_fail():
     ("p", "fit"), [(0.05, "rejected"), (0.06, "not_rejected"), (None, "not_tested")]
 )
 def test_the_bootstrap_decides_the_models_fit(p, fit):
-    assert judged(p_bootstrap=p)["model_fit"] == fit
+    assert judged(p_model_fit=p)["model_fit"] == fit
