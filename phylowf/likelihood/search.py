@@ -17,7 +17,8 @@ QUICK = Effort(tolerance=0.05, most_steps=300)
 _CAREFUL = Effort(tolerance=2e-4, most_steps=1000)
 _REGRAFT_RADIUS = 7
 _MOST_LAZY_LOSS = 40.0  # refitting seldom makes up for more
-_NEAR_MISS = 4.0  # what refitting the rest of the tree may add to a local refit
+# What refitting the rest of the tree may add to a local refit, by whether the model is reversible.
+_NEAR_MISS = {True: 4.0, False: 12.0}
 _MOST_NEAR_MISSES = 24
 
 
@@ -25,15 +26,15 @@ class LikelihoodScorer:
     """Screens moves without refitting, then by local refits, and last by fitting the whole tree.
 
     Args:
-        careful: Also fit the trees whose local refits fall a little short.
+        near_miss: Also fit the trees whose local refits fall this much short, and fit finely.
     """
 
-    def __init__(self, data: Data, careful: bool = False) -> None:
+    def __init__(self, data: Data, near_miss: float = 0.0) -> None:
         self.fitted: dict[Tree, Fit] = {}
-        self.least_gain = 1e-3 if careful else 0.05
+        self.least_gain = 1e-3 if near_miss else 0.05
         self._data, self._progress = data, Progress()
-        self._least_local_gain = -_NEAR_MISS if careful else self.least_gain
-        self._effort = _CAREFUL if careful else QUICK
+        self._least_local_gain = -near_miss if near_miss else self.least_gain
+        self._effort = _CAREFUL if near_miss else QUICK
         self._near: Neighbourhood | None = None
 
     def promising_moves(self, current: Fit) -> Iterable[Move]:
@@ -81,7 +82,7 @@ def search_from(start: Fit, data: Data) -> list[Fit]:
 
 def search_carefully(start: Fit, data: Data, seed: int) -> list[Fit]:
     """Like `search_from`, but also try near misses, and other maxima on the tree in hand."""
-    scorer = LikelihoodScorer(data, careful=True)
+    scorer = LikelihoodScorer(data, _NEAR_MISS[start.model.is_reversible])
     current = scorer.record(scorer.continued(start))
     while True:
         shaken = scorer.record(_shaken_throughout(current, scorer, seed))
