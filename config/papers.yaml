@@ -4,7 +4,7 @@ replication: true
 studies:
   admixture: 50000
   felsenstein: 50
-  recombination: 100
+  recombination: 300
 
 datasets:
   irbp:

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from phylowf.report.figures.canvas import as_svg
 
+_TALLEST = 8.5  # inches that fit into a figure's box
+
 
 @dataclass
 class Picture:
@@ -23,7 +25,10 @@ class Picture:
 
     @classmethod
     def of(cls, name: str, figure: Figure, title: str, caption: str = "") -> "Picture":
-        return cls(name, as_svg(figure), title, caption)
+        hint = " Scroll within the figure to see all of it." * int(
+            figure.get_figheight() > _TALLEST
+        )
+        return cls(name, as_svg(figure), title, caption + hint)
 
     @property
     def address(self) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from phylowf.errors import listing
 from phylowf.files import read_json, write_text
 from phylowf.report import assumptions, history, phylogeny
 from phylowf.report.blocks import Section, pictures
@@ -46,9 +47,25 @@ def _summary(results: Results) -> dict[str, Any]:
         "name": results.name,
         "size": size,
         "verdict": verdict,
-        "sentences": sentences(verdict, failing, len(loci)),
+        "sentences": (
+            sentences(verdict, failing, len(loci)) if results.has_sequences else _on_matrix(results)
+        ),
         "omissions": omissions(verdict),
     }
+
+
+def _on_matrix(results: Results) -> list[str]:
+    words = ["Distances alone cannot show whether the usual models' assumptions hold."]
+    if "admixture" not in results.plan["stages"]:
+        return [*words, "Use the neighbor-joining tree only as far as the distances are tree-like."]
+    flagged = results.table("admixture", "triples").query("flagged == True")["taxon"]
+    if flagged.empty:
+        return [*words, "No taxon that was examined fits a mixture of two others."]
+    return [
+        *words,
+        f"These taxa fit a mixture of two others: {listing(flagged, 5)}.",
+        "A tree cannot place a mixture, so compare it with one that has them under `exclude`.",
+    ]
 
 
 def _sections(results: Results, is_first: bool) -> list[Section]:
@@ -59,10 +76,11 @@ def _sections(results: Results, is_first: bool) -> list[Section]:
             *(assumptions.subset_blocks(results) if is_first else ()),
         ]
         sections.append(Section("Do the assumptions hold?", blocks))
+    other_methods = f"What do {'other methods' if results.plan['models'] else 'the trees'} show?"
     parts = (
         (results.plan["models"], "Does the tree change?", phylogeny.likelihood_blocks),
         ("model_test" in stages, "Does one reversible model fit?", phylogeny.model_test_blocks),
-        (True, "What do other methods find?", phylogeny.other_method_blocks),
+        (True, other_methods, phylogeny.other_method_blocks),
         ("clock" in stages, "Is there a clock?", history.clock_blocks),
         ("admixture" in stages, "Is any taxon a mixture?", history.admixture_blocks),
     )

@@ -16,6 +16,7 @@ from phylowf.tree.tree import Tree
 from phylowf.verdict.words import p_value
 
 _RANKED = 10
+_CONDITIONS = {"metric": "any metric", "four_point": "a tree", "ultrametric": "a clock tree"}
 _SUPPORT = (
     "Numbers say how often, in percent, a split beat its two rearrangements on resampled sites."
 )
@@ -160,8 +161,29 @@ def other_method_blocks(results: Results) -> Iterator[Block]:
             )
         for name in names[: names.index(built[0])] if built else names[-1:]:
             yield f"{method_name(f'nj_{name}')}: {joined.at[name, 'note']}."
+        if built:
+            yield _treelikeness(results, built[0])
     if "parsimony" in results.plan["stages"]:
         yield from _parsimony_blocks(results)
+
+
+def _treelikeness(results: Results, distance: str) -> Table:
+    table = results.table("distance", "treelikeness").query("distance == @distance")
+    return Table.of(
+        table.assign(
+            condition=table["condition"].map(_CONDITIONS),
+            share=(100 * table["violations"] / table["checked"]).round(),
+        ),
+        {
+            "condition": "Distances from",
+            "share": "Fail (%)",
+            "mean_excess": "By, on average",
+            "taxon": "Worst taxon",
+        },
+        "How tree-like those distances are.",
+        "Each triple or quartet of taxa is checked. Noise makes nearly all fail by a little, so "
+        "compare the amount with the tree's inner edges.",
+    )
 
 
 def _parsimony_blocks(results: Results) -> Iterator[Block]:

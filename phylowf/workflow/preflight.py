@@ -16,7 +16,7 @@ from phylowf.clock.dates import read_dates
 from phylowf.errors import UserError, listing
 from phylowf.files import read_json, write_json
 from phylowf.tree.newick import read_trees
-from phylowf.workflow.configuration import Settings
+from phylowf.workflow.configuration import FILE_KEYS, Settings
 from phylowf.workflow.ingest import (
     check_exclusion,
     check_names,
@@ -30,6 +30,7 @@ from phylowf.workflow.run import Run
 def preflight(run: Run, unnamed: bool) -> None:
     """Args: unnamed: Whether the one dataset took its name from its file."""
     for folder, dataset in run.datasets.items():
+        _protect_users_files(run, Path(run.results, folder))
         if unnamed:
             _refuse_namesake(Path(run.results, folder), dataset)
         try:
@@ -113,6 +114,21 @@ def _check_alignment(path: str, dataset: Settings) -> tuple[str, ...]:
 
 def _origin(dataset: Settings) -> str:
     return str(dataset["distances"] or dataset["alignment"])
+
+
+def _protect_users_files(run: Run, folder: Path) -> None:
+    """A run replaces and removes files in a dataset's folder, so nothing else may live there."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / "work/origin.json").exists():
+        raise UserError(
+            f"{folder} exists, and does not hold phylowf's results. Set `results`, or give the "
+            "dataset another name."
+        )
+    for path in (d.get(key) for d in run.datasets.values() for key in FILE_KEYS):
+        if isinstance(path, str) and Path(path).is_relative_to(folder.resolve()):
+            raise UserError(
+                f"{path} lies among the results of a dataset of this run, which may replace it. "
+                "Copy it elsewhere, and name the copy."
+            )
 
 
 def _refuse_namesake(folder: Path, dataset: Settings) -> None:

@@ -6,9 +6,9 @@ import yaml
 from phylowf.errors import UserError
 from phylowf.workflow.configuration import DATASET_KEYS, load_configuration
 from phylowf.workflow.plan import plan_subset
-from phylowf.workflow.preflight import check_dataset
+from phylowf.workflow.preflight import check_dataset, preflight
 from phylowf.workflow.resources import Size, megabytes, minutes
-from phylowf.workflow.run import STEPS
+from phylowf.workflow.run import STEPS, Run
 from phylowf.workflow.template import write_template
 from tests.examples import ROOT, random_alignment
 
@@ -67,6 +67,16 @@ def test_one_file_replaces_the_example():
 def test_mistakes_are_named_before_any_job_runs(load, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):
         check_dataset(load(settings))
+
+
+def test_results_never_go_among_the_users_files(file, tmp_path):
+    options = {"alignment": str(file(">a\nAC\n>b\nAG\n", "d/alignment/d.fasta"))}
+    run = Run(load_configuration([], options | {"results": str(tmp_path)}))
+    with pytest.raises(UserError, match="does not hold phylowf's results"):
+        preflight(run, unnamed=False)
+    file('"earlier.fasta"', "d/work/origin.json")
+    with pytest.raises(UserError, match="Copy it elsewhere"):
+        preflight(run, unnamed=False)
 
 
 def test_every_setting_decides_some_steps_reruns():
