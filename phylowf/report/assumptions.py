@@ -41,7 +41,7 @@ def taxon_blocks(results: Results) -> Iterator[Block]:
         figures.composition(taxa, states),
         "Composition by taxon.",
         f"Taxa are sorted by {order}. The usual models expect each colour to form a straight "
-        "column. Names in bold drive a violation.",
+        "column. Any names in bold drive a violation.",
     )
     pairs = results.symmetry("pairs")
     if pairs["bowker_p"].notna().any():

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from phylowf.report.figures.canvas import as_svg
 
+_LONGEST = 24  # letters of a name that leave room for other columns in half the page
 _TALLEST = 8.5  # inches that fit into a figure's box
 
 
@@ -60,6 +61,7 @@ class Table:
         shown = shown.loc[:, [not (shown[column] == "").all() for column in shown]]
         rows = [[_cell(value) for value in row] for row in shown.itertuples(index=False)]
         is_numeric = [shown[column].dtype.kind in "iuf" for column in shown]
+        is_wide |= any(len(word) > _LONGEST for row in rows for word in " ".join(row).split())
         return cls(
             title,
             caption,
@@ -92,5 +94,5 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return "NA"
     if float(value).is_integer():
-        return f"{value:,.0f}"
+        return f"{value:z,.0f}"
     return f"{value:,.2f}" if abs(value) >= 10 else f"{value:.3g}"

@@ -63,7 +63,7 @@ def _dating_blocks(results: Results, tips: pd.DataFrame) -> Iterator[Block]:
             f"{found['root_date']:.1f} ({found['root_low']:.1f} to {found['root_high']:.1f})."
         ).replace("nan", "no limit") + f" Note: {found['note']}." * bool(found["note"])
         figure = tree_figure(tree, "Year", origin=found["root_date"])
-        yield Picture.of("dated_tree", figure, "The dated tree.", "One rate holds on every branch.")
+        yield Picture.of("dated_tree", figure, "The dated tree.", "It assumes one rate throughout.")
     else:
         yield f"{found['note'].capitalize()}."
     if len(tips):

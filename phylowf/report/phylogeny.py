@@ -18,7 +18,7 @@ from phylowf.verdict.words import p_value
 _RANKED = 10
 _CONDITIONS = {"metric": "any metric", "four_point": "a tree", "ultrametric": "a clock tree"}
 _SUPPORT = (
-    "Numbers say how often, in percent, a split beat its two rearrangements on resampled sites."
+    "Any numbers say how often, in percent, a split beat its rearrangements on resampled sites."
 )
 
 
@@ -110,9 +110,9 @@ def model_test_blocks(results: Results) -> Iterator[Block]:
         ),
         f"{test['null_model']} against {test['alternative']}: {p_value(test['p_corrected'])}.",
         f"The bars show what the general model gains on {test['replicates']:,} alignments "
-        f"simulated under the usual one, raised by {test['bias']:,.1f} for the simulation's own "
-        "bias. A line to their right means that one reversible process does not fit. Mixing "
-        "unlike sites, such as codon positions, can cause that too.",
+        "simulated under the usual one, corrected for the simulation's bias. A line to their "
+        "right means that one reversible process does not fit. Mixing unlike sites, such as codon "
+        "positions, can cause that too.",
     )
     edges = (
         results.table("model_test", "edges").query("irreversible").sort_values("z", ascending=False)

@@ -33,5 +33,6 @@ def main() -> None:
         case arguments:
             profile = f"--profile={PIPELINE / 'profiles/slurm'}"
             options = [profile if word == "--slurm" else word for word in arguments]
-            snakemake = [sys.executable, "-m", "snakemake", f"--snakefile={PIPELINE / 'Snakefile'}"]
-            os.execv(sys.executable, [*snakemake, *options])
+            # Without -P, the user's own Python files could take the place of modules.
+            snakemake = [sys.executable, "-P", "-m", "snakemake"]
+            os.execv(sys.executable, [*snakemake, "-s", PIPELINE / "Snakefile", *options])

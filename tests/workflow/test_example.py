@@ -104,5 +104,6 @@ def test_an_installation_from_git_runs_the_configuration_that_it_writes(tmp_path
     phylowf = installed_from(f"git+{project.as_uri()}", tmp_path) / "bin/phylowf"
     run(tmp_path, phylowf, "init")
     assert "exists already" in run(tmp_path, phylowf, "init", succeeds=False)
+    (tmp_path / "yaml.py").write_text("raise SystemExit('a script of the user was run')")
     (tmp_path / "my.fasta").write_text(">a\nACGT\n>b\nACGA\n")
     assert "mine/alignment" in run(tmp_path, phylowf, "-n", "--configfile", "phylowf.yaml")

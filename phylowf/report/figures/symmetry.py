@@ -33,7 +33,8 @@ def composition(taxa: pd.DataFrame, states: Sequence[str]) -> Figure:
         axes.plot(
             100 * taxa[state], rows, marker, color=colour, ms=4 if named else 1.5, label=state
         )
-    axes.set_ylim(-0.7, len(taxa) - 0.3)
+    margin = max(0.7, len(taxa) / 40)
+    axes.set_ylim(-margin, len(taxa) - 1 + margin)
     if named:
         axes.set_yticks(rows, map(shortened, taxa["taxon"]), fontsize=8)
         axes.grid(axis="y", color="#EEEEEE")

@@ -108,6 +108,8 @@ def tree_figure(
     axes.set_xticks(ticks[(ticks >= origin) & (ticks <= origin + 1.05 * reach)])
     axes.set(xlim=(origin - 0.04 * (right - origin), right), ylim=(count - 0.3, -0.9), yticks=[])
     axes.spines["left"].set_visible(False)
+    if count > MOST_NAMED:  # the foot of so tall a tree is out of sight
+        axes.secondary_xaxis("top", xlabel=unit).set_xticks(axes.get_xticks())
     return figure
 
 
