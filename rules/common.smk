@@ -96,10 +96,15 @@ def verdicts_if_needed(wildcards):
     return {"verdicts": path} if wildcards.subset in ("passing", "failing") else {}
 
 
+def plans_of(dataset):
+    """What each subset can have. A cluster's job knows no checkpoint, and starts after it."""
+    if workflow.is_main_process:
+        checkpoints.plan.get(dataset=dataset)
+    return read_json(rules.plan.output[0].format(dataset=dataset))
+
+
 def plan_of(wildcards):
-    """What the subset can have. This waits for the checkpoint `plan`."""
-    plans = read_json(checkpoints.plan.get(dataset=wildcards["dataset"]).output[0])
-    return plans[wildcards["subset"]]
+    return plans_of(wildcards["dataset"])[wildcards["subset"]]
 
 
 def planned(*keys):
@@ -164,8 +169,7 @@ def evidence(wildcards):
 
 
 def dataset_results(wildcards):
-    plans = read_json(checkpoints.plan.get(dataset=wildcards.dataset).output[0])
-    paths = RUN.expected(wildcards.dataset, plans)
+    paths = RUN.expected(wildcards.dataset, plans_of(wildcards.dataset))
     return [f"{RESULTS}/{wildcards.dataset}/{path}" for path in paths]
 
 

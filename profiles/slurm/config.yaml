@@ -5,6 +5,7 @@ jobs: 100
 latency-wait: 60
 retries: 1  # with twice the memory and time
 local-cores: 1
+cores: 1  # per Slurm job, so that the rules of a group run one after another
 default-resources:
   mem_mb: 2000
   runtime: 60

@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
 
-from tests.runs import differing, run
+from phylowf.tables import read_table
+from tests.examples import ROOT
+from tests.runs import configured, differing, run
 
 pytestmark = pytest.mark.slurm
 
@@ -13,3 +17,19 @@ def test_the_example_gives_the_same_tables_through_slurm(tmp_path):
     output = run(tmp_path, "phylowf", "--slurm", *NO_ACCOUNTING, *IMPATIENT)
     assert output.count("has been submitted with SLURM jobid") > 10
     assert differing(tmp_path / "local", tmp_path / "results") == []
+
+
+def test_the_users_settings_reach_the_jobs(tmp_path):
+    alignment = shutil.copy(ROOT / "resources/weng_example1.fasta", tmp_path / "my genes.fasta")
+    arguments = configured(tmp_path, {"a b": {"alignment": alignment.name, "stages": ["clock"]}})
+    run(
+        tmp_path,
+        "phylowf",
+        "--slurm",
+        *NO_ACCOUNTING,
+        *IMPATIENT,
+        *arguments,
+        "--config",
+        "rates=equal",
+    )
+    assert read_table(tmp_path / "results/a%20b/clock/all/test.tsv")["model"][0] == "GTR"
