@@ -61,6 +61,7 @@ rule ingest_matrix:
 
 rule subset:
     """Cut out the sites of one subset."""
+    localrule: True
     input:
         step_inputs("subset"),
         unpack(verdicts_if_needed),
@@ -74,8 +75,6 @@ rule subset:
         subset=r"(?!all\.fasta$)[^/]+",
     params:
         settings=settings("subset"),
-    resources:
-        **needs("reading"),
     conda:
         ENVIRONMENT
     script:

@@ -31,7 +31,9 @@ wildcard_constraints:
 
 def start_run():
     from phylowf.workflow.preflight import preflight
+    from phylowf.workflow.slurm import keep_percent_signs_from_slurm
 
+    keep_percent_signs_from_slurm()
     is_one_file = "alignment" in OPTIONS or "distances" in OPTIONS
     with plain_errors():
         preflight(RUN, unnamed=is_one_file and "name" not in OPTIONS)
@@ -99,7 +101,9 @@ def verdicts_if_needed(wildcards):
 def plans_of(dataset):
     """What each subset can have. A cluster's job knows no checkpoint, and starts after it."""
     if workflow.is_main_process:
-        checkpoints.plan.get(dataset=dataset)
+        # Snakemake loses track of grouped jobs if another checkpoint ends after they are known.
+        for name in RUN.datasets if workflow.non_local_exec else [dataset]:
+            checkpoints.plan.get(dataset=name)
     return read_json(rules.plan.output[0].format(dataset=dataset))
 
 

@@ -12,11 +12,9 @@ default-resources:
 
 # Rules that take seconds share a Slurm job. The smallest are local, and submit none.
 groups:
-  subset: subsets
   likelihood: best_trees
   diagnostics: best_trees
   fitch: quick_trees
   distance: quick_trees
 group-components:
-  subsets: 8
   quick_trees: 2
