@@ -5,7 +5,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run papers test lint fuzz test-slurm bench bench-scaling bench-accuracy bench-workflows
+.PHONY: run papers test test-slow lint fuzz test-slurm bench bench-scaling bench-accuracy bench-workflows
 
 run: .venv/installed
 	$(SNAKEMAKE) $(ARGS)
@@ -15,6 +15,9 @@ papers: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

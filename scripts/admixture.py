@@ -1,9 +1,9 @@
+from phylowf.workflow.job import job
 from phylowf.admixture.stage import admixture_tables
 from phylowf.distance.measures import distances
 from phylowf.distance.trees import preferred
 from phylowf.tables import write_table
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

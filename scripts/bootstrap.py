@@ -1,7 +1,7 @@
+from phylowf.workflow.job import job
 from phylowf.files import write_json
 from phylowf.likelihood.model_test import bootstrap
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

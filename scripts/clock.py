@@ -1,10 +1,10 @@
+from phylowf.workflow.job import job
 from phylowf.clock.free import Free
 from phylowf.clock.stage import clock_stage
 from phylowf.likelihood.data import Data
 from phylowf.tables import write_table
 from phylowf.tree.newick import write_tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

@@ -1,7 +1,7 @@
+from phylowf.workflow.job import job
 from phylowf.likelihood.diagnostics import diagnostics
 from phylowf.tables import write_table
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

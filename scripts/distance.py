@@ -1,11 +1,11 @@
 from pathlib import Path
 
+from phylowf.workflow.job import job
 from phylowf.distance.matrix import write_matrix
 from phylowf.distance.stage import alignment_stage, matrix_stage
 from phylowf.tables import write_table
 from phylowf.tree.newick import write_tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs, folder = Inputs(snakemake), Path(snakemake.output[0])

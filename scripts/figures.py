@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from phylowf.workflow.job import job
 from phylowf.files import write_text
 from phylowf.report.dataset import dataset_section
-from phylowf.workflow.job import job
 
 with job(snakemake):
     figures, outgroup = Path(snakemake.output.figures), snakemake.params.settings["outgroup"]

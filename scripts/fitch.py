@@ -1,3 +1,4 @@
+from phylowf.workflow.job import job
 from phylowf.files import write_text
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.costs import cost_matrix
@@ -5,7 +6,6 @@ from phylowf.parsimony.stage import classical
 from phylowf.tables import write_table
 from phylowf.tree.newick import topology, write_tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs, output = Inputs(snakemake), snakemake.output

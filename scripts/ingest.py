@@ -1,7 +1,7 @@
+from phylowf.workflow.job import job
 from phylowf.alignment.read import write_fasta
 from phylowf.files import write_json
 from phylowf.workflow.ingest import ingest, summary_of
-from phylowf.workflow.job import job
 
 with job(snakemake):
     alignment, loci = ingest(snakemake.input.alignment, snakemake.params.settings)

@@ -1,10 +1,10 @@
+from phylowf.workflow.job import job
 from phylowf.files import read_json, write_json, write_text
 from phylowf.likelihood.explore import Exploration
 from phylowf.likelihood.stage import conclude
 from phylowf.tables import write_table
 from phylowf.tree.newick import write_tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs, output = Inputs(snakemake), snakemake.output

@@ -1,9 +1,9 @@
+from phylowf.workflow.job import job
 from phylowf.files import read_json
 from phylowf.likelihood.model_test import Replicate, model_test_tables
 from phylowf.likelihood.models import PAIRS
 from phylowf.tables import write_table
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

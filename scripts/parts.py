@@ -1,6 +1,6 @@
+from phylowf.workflow.job import job
 from phylowf.files import write_json
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 from phylowf.workflow.plan import fewest_sites
 
 with job(snakemake):

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from phylowf.workflow.job import job
 from phylowf.files import write_json
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 from phylowf.workflow.plan import plan_matrix, plan_subsets
 
 with job(snakemake):

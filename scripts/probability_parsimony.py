@@ -1,3 +1,4 @@
+from phylowf.workflow.job import job
 from phylowf.parsimony.ancestors import probability_tables
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.convex import check_sample
@@ -7,7 +8,6 @@ from phylowf.parsimony.stage import rank_candidates
 from phylowf.tables import write_table
 from phylowf.tree.newick import read_result_tree, write_tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs, output = Inputs(snakemake), snakemake.output

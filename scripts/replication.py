@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from phylowf.workflow.job import job
 from phylowf.replication.papers import replication_table
 from phylowf.replication.weng import figure_data
 from phylowf.tables import write_table
-from phylowf.workflow.job import job
 
 with job(snakemake):
     results = Path(snakemake.output.ledger).parent

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from phylowf.workflow.job import job
 from phylowf.files import read_json, write_text
 from phylowf.report.page import page
-from phylowf.workflow.job import job
 
 with job(snakemake):
     path = Path(snakemake.output.page)

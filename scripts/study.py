@@ -1,7 +1,7 @@
+from phylowf.workflow.job import job
 from phylowf.files import read_json
 from phylowf.studies.batches import study_table
 from phylowf.tables import write_table
-from phylowf.workflow.job import job
 
 with job(snakemake):
     write_table(snakemake.output[0], study_table(map(read_json, snakemake.input.batches)))

@@ -1,6 +1,6 @@
+from phylowf.workflow.job import job
 from phylowf.files import write_json
 from phylowf.studies.batches import run_batch
-from phylowf.workflow.job import job
 
 with job(snakemake):
     wildcards, params = snakemake.wildcards, snakemake.params

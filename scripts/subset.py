@@ -1,6 +1,6 @@
+from phylowf.workflow.job import job
 from phylowf.alignment.read import write_fasta
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

@@ -1,9 +1,9 @@
+from phylowf.workflow.job import job
 from phylowf.files import write_json
 from phylowf.tables import read_table, write_table
 from phylowf.verdict.comparison import distance_table, tree_table
 from phylowf.verdict.verdict import subset_verdict
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.job import job
 
 with job(snakemake):
     inputs = Inputs(snakemake)

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from phylowf.workflow.job import logger
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import ALPHABETS
 from phylowf.alignment.read import read_result_fasta
@@ -17,7 +18,6 @@ from phylowf.likelihood.models import MODELS, Model
 from phylowf.tree.newick import read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
 from phylowf.workflow.ingest import read_fixed_tree, subsets_of
-from phylowf.workflow.job import logger
 
 if TYPE_CHECKING:
     from phylowf.distance.matrix import Matrix

@@ -1,5 +1,6 @@
 """What every script and the Snakefile share: logging, and how a failure is shown."""
 
+import gc
 import logging
 import os
 import sys
@@ -11,6 +12,9 @@ from urllib.parse import unquote
 from phylowf.errors import UserError
 
 logger = logging.getLogger("phylowf")
+
+# Importing numba and pandas makes many objects and no garbage, so scripts import this module first.
+gc.set_threshold(50_000)
 
 
 @contextmanager
@@ -44,3 +48,4 @@ def job(snakemake: Any) -> Iterator[None]:
     except Exception:
         logger.exception("This is a fault in phylowf. Please report it, with this log.")
         sys.exit(1)
+    gc.freeze()  # spares the collection at exit

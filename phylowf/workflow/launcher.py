@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
+from phylowf.workflow.job import plain_errors
 from phylowf import __version__
 from phylowf.workflow.configuration import PIPELINE
-from phylowf.workflow.job import plain_errors
 from phylowf.workflow.template import write_template
 
 _USAGE = """\

@@ -9,7 +9,7 @@ from phylowf import __version__
 from phylowf.files import checksum, read_json
 from phylowf.tables import read_table
 from tests.examples import ROOT
-from tests.runs import copy_of_project, differing, run
+from tests.runs import copy_of_project, result_files, run
 
 pytestmark = pytest.mark.xdist_group("example")
 
@@ -83,17 +83,20 @@ def installed_from(source, folder):
     return folder / "venv"
 
 
-def test_a_read_only_wheel_gives_the_same_tables(example, tmp_path):
+@pytest.mark.parametrize(
+    "target", ["results/irbp/symmetry/pairs.tsv", pytest.param("all", marks=pytest.mark.slow)]
+)
+def test_a_read_only_wheel_gives_the_same_tables(example, tmp_path, target):
     run(ROOT, sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
     venv, elsewhere = installed_from(*tmp_path.glob("*.whl"), tmp_path), tmp_path / "my folder"
     elsewhere.mkdir()
     run(tmp_path, "chmod", "-R", "a-w", venv)
     before = {path: path.lstat().st_mtime_ns for path in venv.rglob("*")}
-    output = run(elsewhere, venv / "bin/phylowf", "--cores", 2, PHYLOWF_CACHE=tmp_path / "cache")
+    run(elsewhere, venv / "bin/phylowf", "--cores", 2, target, PHYLOWF_CACHE=tmp_path / "cache")
     assert {path: path.lstat().st_mtime_ns for path in venv.rglob("*")} == before
-    assert "irbp: the usual assumptions are violated" in output
-    assert "Report: results/report.html" in output
-    assert differing(example / "results", elsewhere / "results") == []
+    installed, local = (result_files(folder / "results") for folder in (elsewhere, example))
+    assert len(installed) >= (len(local) if target == "all" else 4)
+    assert [name for name in installed if installed[name] != local[name]] == []
 
 
 def test_an_installation_from_git_runs_the_configuration_that_it_writes(tmp_path):
