@@ -35,4 +35,4 @@ def main() -> None:
             options = [profile if word == "--slurm" else word for word in arguments]
             # Without -P, the user's own Python files could take the place of modules.
             snakemake = [sys.executable, "-P", "-m", "snakemake"]
-            os.execv(sys.executable, [*snakemake, "-s", PIPELINE / "Snakefile", *options])
+            os.execv(sys.executable, [*snakemake, "-s", str(PIPELINE / "Snakefile"), *options])
