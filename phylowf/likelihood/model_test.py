@@ -85,19 +85,17 @@ def bootstrap(
     data: Data, null: Fit, general: Model, numbers: Sequence[int], seed: int
 ) -> list[Replicate]:
     """Simulate the replicates with the given numbers from the null fit, and test each."""
-
-    def drawn_from(source: Data, fit: Fit, random: np.random.Generator) -> tuple[Data, ModelTest]:
-        drawn = replicate_of(source, fit.tree, fit.processes(source), random)
-        return drawn, ModelTest.of(drawn, (null.model, general), null.tree)
-
-    replicates = []
+    models, tree = (null.model, general), null.tree
+    processes, replicates = null.processes(data), []
     for number in reported(numbers, "bootstrap replicates"):
         random = generator(seed, "replicate", number)
-        drawn, test = drawn_from(data, null, random)
+        drawn = replicate_of(data, tree, processes, random)
+        test, second = ModelTest.of(drawn, models, tree), None
+        if number <= _RESAMPLED_AGAIN:
+            again = replicate_of(drawn, tree, test.null.processes(drawn), random)
+            second = ModelTest.of(again, models, tree).statistic
         on_edges = symmetry_statistics(joint_counts(test.alternative, drawn)).tolist()
         converged = bool(test.null.converged and test.alternative.converged)
-        again = drawn_from(drawn, test.null, random)[1] if number <= _RESAMPLED_AGAIN else None
-        second = again.statistic if again else None
         replicates.append(Replicate(number, test.statistic, converged, on_edges, second))
     return replicates
 
