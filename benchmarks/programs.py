@@ -1,13 +1,17 @@
 """The outside programs, as the benchmarks and the tests call them. Each works in a given folder."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measure import Cost, run
 from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.layout import Loci
+from phylowf.alignment.partitions import nexus_partitions
 from phylowf.alignment.read import write_fasta
 from phylowf.arrays import Floats
+from phylowf.files.text import read_json, write_json, write_text
 from phylowf.tree.newick import newick
 from phylowf.tree.tree import Tree
 
@@ -20,6 +24,21 @@ class Baseml(NamedTuple):
     cost: Cost
 
 
+class Search(NamedTuple):
+    """One of IQ-TREE's, with the folder of its files."""
+
+    folder: Path
+    cost: Cost
+
+    @property
+    def tree_file(self) -> Path:
+        return self.folder / "out.treefile"
+
+    @property
+    def log_likelihood(self) -> float:
+        return iqtree_log_likelihood(self.folder)
+
+
 def iqtree(folder: Path, alignment: Alignment, *options: object) -> Cost:
     """Its files are called `out.*`."""
     write_fasta(folder / "in.fasta", alignment)
@@ -27,9 +46,28 @@ def iqtree(folder: Path, alignment: Alignment, *options: object) -> Cost:
     return run(["iqtree2", *common, *options], folder)
 
 
-def iqtree_model(usual: str) -> str:
-    """IQ-TREE's name for one of our usual models, with counted frequencies, as it is mostly run."""
-    return usual.replace("+G", "+F+G4")
+def iqtree_search(
+    folder: Path, alignment: Alignment, *options: object, loci: Loci | None = None
+) -> Search:
+    """A search can take an hour, so the cases share them, and `--keep` keeps them.
+
+    Args:
+        loci: If given, each gets a search of its own.
+    """
+    partitions = nexus_partitions(loci) if loci else ""
+    given = repr((list(alignment.records()), options, partitions)).encode()
+    own = folder.parent / "iqtree" / hashlib.sha256(given).hexdigest()[:12]
+    if not (own / "cost.json").exists():
+        own.mkdir(parents=True, exist_ok=True)
+        write_text(own / "loci.nex", partitions)
+        by_locus = ("-S", "loci.nex", "-wpl") if loci else ()
+        write_json(own / "cost.json", iqtree(own, alignment, *options, *by_locus))
+    return Search(own, Cost(*read_json(own / "cost.json")))
+
+
+def iqtree_model(usual: str, frequencies: str = "F") -> str:
+    """IQ-TREE's name for one of our usual models. `F` counts the frequencies; `FO` fits them."""
+    return usual.replace("+G", f"+{frequencies}+G4")
 
 
 def iqtree_log_likelihood(folder: Path) -> float:
