@@ -13,25 +13,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from phylowf.compilation.jit import inlined, vector_registers
+from phylowf.compilation.jit import inlined, lane_lookup, vector_registers
 from phylowf.compilation.tiles import (
     FUSE,
     INT,
     Tile,
     TileType,
     add_product,
+    column_sums,
     loading,
     repeated,
     row_pointers,
     rows_at_once,
     rows_of,
-    store,
     summed,
-    zeros_like,
 )
 
 LINE_BYTES = 64
 TINY = 1e-36  # still a normal number in single precision
+_FRACTION_BITS_AND_BIAS = {32: (23, 127), 64: (52, 1023)}
 
 
 def _band(rows: int, dtype: Any) -> TileType:
@@ -56,18 +56,76 @@ def load_line(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def allowed_states(_: Any, masks: Any, index: Any, like: Any) -> Any:
-    """A band of ones and zeros, from the lanes' masks that start at `masks[index]`."""
+def allowed_states(_: Any, words: Any, index: Any, first_bit: Any, like: Any) -> Any:
+    """A band of ones and zeros, from some bits of the lanes' words at `words[index]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (pointer,) = row_pointers(context, builder, signature, values, _band(1, like.dtype))
-        words = builder.load(pointer, align=1)
+        shift = repeated(builder, builder.trunc(values[2], INT), like.columns)
+        masks = builder.lshr(builder.load(pointer, align=4), shift)
         one, zero = like.row_type([1.0] * like.columns), like.row_type(None)
-        bits = (builder.and_(words, words.type([1 << i] * like.columns)) for i in range(like.rows))
-        are_set = [builder.icmp_unsigned("!=", bit, words.type(None)) for bit in bits]
+        bits = (builder.and_(masks, masks.type([1 << i] * like.columns)) for i in range(like.rows))
+        are_set = [builder.icmp_unsigned("!=", bit, masks.type(None)) for bit in bits]
         return cgutils.pack_array(builder, [builder.select(on, one, zero) for on in are_set])
 
-    return like(masks, index, like), generate
+    return like(words, index, types.int64, like), generate
+
+
+@intrinsic
+def apply_to_single_states(
+    _: Any, matrices: Any, index: Any, words: Any, at: Any, target: Any, to: Any, states: Any
+) -> Any:
+    """`apply` to a leaf by looking its states up, and return whether that could be done.
+
+    It needs a word for each leaf, single precision, a processor that can, and no ambiguous state
+    other than the unknown one.
+    """
+    size, lookup = len(states), lane_lookup()
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if size <= 16 or matrices.dtype != types.float32 or not lookup:
+            return cgutils.false_bit
+        entries, given, result = (
+            _start(context, builder, signature.args[n : n + 2], values[n:]) for n in (0, 2, 4)
+        )
+        lanes = vector_registers()[1] // 4
+        numbers, whole = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(INT, lanes)
+        function_type = ir.FunctionType(numbers, [numbers, whole])
+        look_up = cgutils.get_or_insert_function(builder.module, function_type, lookup)
+
+        def piece(pointer: Any, start: int, kind: Any) -> Any:
+            return builder.bitcast(builder.gep(pointer, [INT(start)]), kind.as_pointer())
+
+        def all_of(value: int) -> Any:
+            return whole([value] * lanes)
+
+        firsts, odd = range(0, LINE_BYTES // 4, lanes), all_of(0)
+        masks = [builder.load(piece(given, first, whole), align=4) for first in firsts]
+        unknown = [builder.icmp_unsigned("==", own, all_of((1 << size) - 1)) for own in masks]
+        for own, is_unknown in zip(masks, unknown, strict=True):
+            further_bits = builder.and_(own, builder.sub(own, all_of(1)))
+            odd = builder.or_(odd, builder.select(is_unknown, all_of(0), further_bits))
+        are_odd = builder.bitcast(builder.icmp_unsigned("!=", odd, all_of(0)), ir.IntType(lanes))
+        is_plain = builder.icmp_unsigned("==", are_odd, are_odd.type(0))
+
+        with builder.if_then(is_plain):
+            for first, own, is_unknown in zip(firsts, masks, unknown, strict=True):
+                as_float = builder.bitcast(builder.sitofp(own, numbers), whole)
+                state = builder.sub(builder.lshr(as_float, all_of(23)), all_of(127))
+                for i in range(size):
+                    found = numbers(None)
+                    for start in [*range(0, size - lanes, lanes), size - lanes]:
+                        table = builder.load(piece(entries, i * size + start, numbers), align=4)
+                        picked = builder.call(look_up, [table, builder.sub(state, all_of(start))])
+                        is_reached = builder.icmp_signed(">=", state, all_of(start))
+                        found = builder.select(is_reached, picked, found) if start else picked
+                    found = builder.select(is_unknown, numbers([1.0] * lanes), found)
+                    builder.store(
+                        found, piece(result, i * LINE_BYTES // 4 + first, numbers), align=4
+                    )
+        return is_plain
+
+    return types.boolean(matrices, index, words, at, target, to, states), generate
 
 
 def _application(is_transposed: bool) -> Any:
@@ -109,19 +167,10 @@ apply_transposed = _application(is_transposed=True)
 
 
 @inlined
-def multiply_scaled(
-    first: Any, at: Any, second: Any, beside: Any, target: Any, to: Any, states: Any
-) -> tuple[Tile, Tile]:
-    """Put the product of two bands into `target[to]`, and return its `binary_scale`, applied."""
-    sums = zeros_like(load_line(first, at)) + TINY
-    for i in range(len(states)):
-        row = load_line(first, (*at, i)) * load_line(second, (*beside, i))
-        store(target, (*to, i), row)
-        sums += row
-    factor, exponent = binary_scale(sums)
-    for i in range(len(states)):
-        store(target, (*to, i), load_line(target, (*to, i)) * factor)
-    return factor, exponent
+def scaled(band: Tile) -> tuple[Tile, Tile, Tile]:
+    """The band times the factor of its sums' `binary_scale`, that factor, and the exponent."""
+    factor, exponent = binary_scale(column_sums(band) + TINY)
+    return band * factor, factor, exponent
 
 
 def _lane_sums(builder: Any, rows: list[Any]) -> list[Any]:
@@ -146,7 +195,7 @@ def add_outer_products(
     piece = TileType(1, 8 * register // left.dtype.bitwidth, left.dtype).row_type
     pieces = LINE_BYTES // register  # in a line
     # A block of the sums stays in registers.
-    width = max(columns for columns in range(1, 6) if size % columns == 0)
+    width = max(columns for columns in (1, 2, 4) if size % columns == 0)
     height = rows_at_once(size, width * register)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -172,11 +221,14 @@ def add_outer_products(
                         add_product(builder, cell, x, y)
             packed = _lane_sums(builder, [builder.load(cell) for cell in cells])
             corner = builder.add(builder.mul(i, INT(height * size)), builder.mul(j, INT(width)))
-            for cell in range(height * width):
-                (row, column), (number, lane) = divmod(cell, width), divmod(cell, piece.count)
-                target = builder.gep(result, [builder.add(corner, INT(row * size + column))])
-                added = builder.extract_element(packed[number], INT(lane))
-                builder.store(builder.fadd(builder.load(target), added), target)
+            run = ir.VectorType(piece.element, width)
+            for row in range(height):
+                number, lane = divmod(row * width, piece.count)
+                lanes = ir.VectorType(INT, width)(list(range(lane, lane + width)))
+                added = builder.shuffle_vector(packed[number], packed[number], lanes)
+                target = builder.gep(result, [builder.add(corner, INT(row * size))])
+                target = builder.bitcast(target, run.as_pointer())
+                builder.store(builder.fadd(builder.load(target, align=4), added), target, align=4)
 
     return types.void(sums, index, left, right, types.int64, states), generate
 
@@ -185,7 +237,7 @@ def add_outer_products(
 def binary_scale(context: Any, line: Any) -> Any:
     """(2^-e, e) for each lane, where e is such that 2^-e times the lane lies in [1, 2)."""
     width = line.dtype.bitwidth
-    fraction, bias = {32: (23, 127), 64: (52, 1023)}[width]
+    fraction, bias = _FRACTION_BITS_AND_BIAS[width]
     words = ir.VectorType(ir.IntType(width), line.columns)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -199,6 +251,27 @@ def binary_scale(context: Any, line: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, tiles)
 
     return types.UniTuple(line, 2)(line), generate
+
+
+@intrinsic
+def power_of_two(_: Any, line: Any) -> Any:
+    """Of whole numbers, which are first brought within a range that keeps products normal."""
+    width = line.dtype.bitwidth
+    fraction, bias = _FRACTION_BITS_AND_BIAS[width]
+    words = ir.VectorType(ir.IntType(width), line.columns)
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        exponent = builder.fptosi(rows_of(builder, values[0])[0], words)
+        for beyond, bound in (("<", -bias * 3 // 4), (">", bias // 2)):
+            bounds = words([bound] * line.columns)
+            exponent = builder.select(
+                builder.icmp_signed(beyond, exponent, bounds), bounds, exponent
+            )
+        biased = builder.add(exponent, words([bias] * line.columns))
+        bits = builder.shl(biased, words([fraction] * line.columns))
+        return cgutils.pack_array(builder, [builder.bitcast(bits, line.row_type)])
+
+    return line(line), generate
 
 
 @inlined

@@ -1,6 +1,6 @@
 """How kernels are compiled and cached. No other module calls `numba.njit`.
 
-Kernels are serial (the workflow runs jobs in parallel instead), compile on first use, and are
+Kernels are serial, but let other threads run beside them. They compile on first use, and are
 cached under `PHYLOWF_CACHE`, or else in the user's cache folder.
 """
 
@@ -51,7 +51,9 @@ def pasted(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: bool | str) -> Function:
-    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = numba.njit(
+        function, error_model="numpy", no_cfunc_wrapper=True, nogil=not options, **options
+    )
     if options:
         return cast(Function, compiled)  # cached as part of its callers
     # numba would not notice an edit to a kernel that this one calls in another file.
@@ -75,6 +77,15 @@ def _processor_cache() -> Path:
 def vector_registers() -> tuple[int, int]:
     """How many there are, and the bytes in each. Other processors have room for as much as AVX2."""
     return (32, 64) if binding.get_host_cpu_features().get("avx512f") else (16, 32)
+
+
+@cache
+def lane_lookup() -> str | None:
+    """The instruction, if any, that picks lanes of a register of single-precision numbers."""
+    features = binding.get_host_cpu_features()
+    if features.get("avx512f"):
+        return "llvm.x86.avx512.permvar.sf.512"
+    return "llvm.x86.avx2.permps" if features.get("avx2") else None
 
 
 @intrinsic

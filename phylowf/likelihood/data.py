@@ -17,6 +17,7 @@ from phylowf.alignment.patterns import Patterns
 from phylowf.alignment.recoding import recoded_columns
 from phylowf.arrays import Floats, Integers
 from phylowf.errors import UserError, listing
+from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.tree.tree import Taxa, Tree
 
@@ -137,6 +138,10 @@ class Part:
     def changes(self) -> float:
         """The fewest changes per site, as a scale for starting values."""
         return float(self.stratum_changes.sum() / self.site_count)
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        return Leaves.of(self.patterns.masks, len(self.states))
 
     @cached_property
     def sites(self) -> Sites:

@@ -167,6 +167,8 @@ def search_under(
     """
     exploration = Exploration()
     for number in starts:
+        # Without the curvature that the batch's earlier searches have learnt.
+        chosen = Fit.from_json(chosen.to_json(), data.taxa)
         if number in (1, 2):
             oddness = unusual_composition(data) if number == 1 else long_branches(chosen, data)
             tree = scattered(chosen, data, oddness)

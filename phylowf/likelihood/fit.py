@@ -14,6 +14,7 @@ from phylowf.likelihood.carry import carried
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.models import MODELS, PROTEIN_MATRICES, Model, model_named
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import FULL, QUICK, Estimate, Fitter
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
@@ -102,10 +103,7 @@ class Fit:
             "model": self.model.name,
             "profiles": self.model.profiles,
             "tree": self.tree.to_json(),
-            "estimates": [
-                vars(estimate) | {"parameters": estimate.parameters.tolist(), "by_pattern": None}
-                for estimate in self.estimates
-            ],
+            "estimates": [estimate.to_json() for estimate in self.estimates],
             "is_full": self.is_full,
             "starts": self.starts,
             "spread": self.spread,
@@ -147,11 +145,21 @@ def fitter_for(model: Model, part: Part) -> Fitter:
 
 
 def fit_from(
-    model: Model, data: Data, tree: Tree, starts: Iterable[Floats], effort: Effort = FULL
+    model: Model,
+    data: Data,
+    tree: Tree,
+    starts: Iterable[Floats],
+    effort: Effort = FULL,
+    guide: Fit | None = None,
 ) -> Fit:
-    """Fit each part from its own start, on a tree that is already rooted."""
-    pairs = zip(fitters(model, data), starts, strict=True)
-    estimates = tuple(fitter.estimate(tree, start, effort) for fitter, start in pairs)
+    """Fit each part from its own start, on a tree that is already rooted.
+
+    Args:
+        guide: A fit of this model to a like tree, whose curvature speeds the climb.
+    """
+    known = [e.curvature for e in guide.estimates] if guide else [Curvature() for _ in data.parts]
+    given = zip(fitters(model, data), starts, known, strict=True)
+    estimates = tuple(fitter.estimate(tree, start, effort, own) for fitter, start, own in given)
     return Fit(model, tree, estimates, is_full=effort == FULL)
 
 
@@ -204,7 +212,7 @@ def fit_like(known: Fit, data: Data, tree: Tree, effort: Effort = FULL) -> Fit:
     """Fit another tree under the same model, starting from what is known of this one."""
     tree = data.rooted(tree)
     starts = [carried(fitter, values, known.tree, tree) for fitter, values in known.by_part(data)]
-    return fit_from(known.model, data, tree, starts, effort)
+    return fit_from(known.model, data, tree, starts, effort, known)
 
 
 def with_shared_values(fit: Fit, donor: Fit, data: Data) -> Fit:
@@ -214,13 +222,13 @@ def with_shared_values(fit: Fit, donor: Fit, data: Data) -> Fit:
         np.append(given.parameters[: fitter.shared], own[fitter.shared :])
         for (fitter, own), given in pairs
     ]
-    return fit_from(fit.model, data, fit.tree, starts)
+    return fit_from(fit.model, data, fit.tree, starts, FULL, donor)
 
 
 def continued(fit: Fit, data: Data, effort: Effort = FULL) -> Fit:
     """Climb on from where a fit ended."""
     starts = [estimate.parameters for estimate in fit.estimates]
-    return fit_from(fit.model, data, fit.tree, starts, effort)
+    return fit_from(fit.model, data, fit.tree, starts, effort, fit)
 
 
 def finished(fit: Fit, data: Data) -> Fit:

@@ -12,6 +12,7 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.likelihood.carry import carried
 from phylowf.likelihood.data import Data
+from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.regrafts import regraft_gains
 from phylowf.likelihood.fit import Fit, fitters
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideRefitter
@@ -61,8 +62,8 @@ class Neighbourhood:
         radii[self._restless] = tree.root
         gains = np.zeros((len(radii), tree.root))
         for fitter, near in zip(self._fitters, self._refitters, strict=True):
-            masks, weights, _ = fitter.part.patterns
-            gains += regraft_gains(tree, near.process, near.posterior, masks, weights, radii, 2)
+            leaves, weights = fitter.part.leaves, fitter.part.patterns.weights
+            gains += regraft_gains(tree, near.process, near.posterior, leaves, weights, radii, 2)
         return np.where(gains == 0, -np.inf, gains)
 
     @cached_property
@@ -95,8 +96,9 @@ class Neighbourhood:
             for fitter, near in zip(self._fitters, self._refitters, strict=True):
                 masks, weights = fitter.part.patterns.masks.copy(), fitter.part.patterns.weights
                 masks[list(members(taxa ^ 1 << taxon))] = np.iinfo(masks.dtype).max
+                leaves = Leaves.of(masks, len(fitter.part.states))
                 gains += regraft_gains(
-                    tree, near.process, near.posterior, masks, weights, radii, 0
+                    tree, near.process, near.posterior, leaves, weights, radii, 0
                 )[arc]
             homes[taxon] = int(np.where(is_shared & (gains != 0), gains, -np.inf).argmax())
         return homes

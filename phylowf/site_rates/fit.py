@@ -10,14 +10,15 @@ from scipy.special import chdtrc
 from phylowf.arrays import Floats, Integers
 from phylowf.errors import UserError
 from phylowf.likelihood.data import Data, Part
-from phylowf.likelihood.engine.blocks import Block, sweep
+from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.programs import Programs
+from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.fit import Fit, fitter_for
 from phylowf.likelihood.models.fitter import Fitter
 from phylowf.likelihood.models.gamma import GAMMA_RATES, rate_table, rates_and_slopes
 from phylowf.likelihood.models.kinds import Rates
-from phylowf.likelihood.optimise.quasi_newton import Effort, advance, begin, new_climb
+from phylowf.likelihood.optimise.quasi_newton import MEMORY, Effort, advance, begin, new_climb
 from phylowf.site_rates.chain import forward_and_backward
 
 _EFFORT, _FIRST_GUESS, _CEILING = Effort(1e-3, 1000), 0.2, 0.9999
@@ -50,7 +51,7 @@ def fit_chain(independent: Fit, data: Data, runs: Sequence[Integers]) -> ChainFi
     exposures, ceilings = (np.concatenate(own) for own in zip(*limits, strict=True))
     start = np.append(np.concatenate(parameters), _FIRST_GUESS)
     climb = new_climb(
-        start, np.append(exposures, data.site_count / 20), np.append(ceilings, _CEILING)
+        start, np.append(exposures, data.site_count / 20), np.append(ceilings, _CEILING), MEMORY
     )
     begin(climb)
     while True:
@@ -105,14 +106,14 @@ class _Emitter:
         # It only makes matrices, for which one column will do.
         column = Part.of("", np.arange(1), self.part.patterns.masks[:, :1], self.part.states)
         self._maker = fitter_for(fit.model, column)
-        self._block = Block.of(self._whole.slots, len(self.part.states), np.float64)
-        self._masks = np.tile(self.part.patterns.masks, GAMMA_RATES)
+        tiled = np.tile(self.part.patterns.masks, GAMMA_RATES)
+        self._leaves = Leaves.of(tiled, len(self.part.states))
 
     def move_to(self, parameters: Floats) -> float:
         """Returns the log-likelihood under independent rates, to which `emissions` are relative."""
-        masks, weights, of_site = self.part.patterns
+        (_, weights, of_site), leaves = self.part.patterns, self.part.leaves
         self._parameters, self._matrices = parameters, self._made(parameters)
-        self._posterior = Posterior.of(self._whole, self._matrices, masks, self.part.starts, 0.0)
+        self._posterior = Posterior.of(self._whole, self._matrices, leaves, self.part.starts, 0.0)
         self.emissions = GAMMA_RATES * self._posterior.chances.reshape(GAMMA_RATES, -1).T[of_site]
         self.rates = rates_and_slopes(rate_table(), self._maker.summary(parameters).variance)[0]
         return float(self._posterior.log_likelihoods @ weights)
@@ -139,8 +140,7 @@ class _Emitter:
         sums = np.concatenate(
             [np.bincount(self.part.patterns.of_site, own) for own in by_emission.T]
         )
-        weights = np.append(GAMMA_RATES * sums * np.exp(apart.offsets * math.log(2) - logs), 0.0)
-        matrices, gradient = self._matrices, np.zeros(self._matrices.shape)
-        entries, whole = apart.entries(self._masks, np.float64), self._whole
-        sweep(entries, whole, matrices[:0], whole, matrices, self._block, weights[None], gradient)
-        return gradient
+        weights = GAMMA_RATES * sums * np.exp(apart.offsets * math.log(2) - logs)
+        entries, whole = apart.entries(self._leaves, np.float64), self._whole
+        sweeps = Sweeps(entries, whole, self._matrices[:0], whole, self._matrices)
+        return sweeps.gradient(weights[None])

@@ -17,6 +17,7 @@ from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.inference.choice import best_matrix
 from phylowf.likelihood.models import GTR_G, model_named
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import FULL
 from phylowf.likelihood.models.kinds import Rates
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
@@ -137,7 +138,7 @@ def test_both_engines_find_one_maximum(random, name):
     same = blocks.start_like(fitter.summary(values), fitter.lengths(tiles.tree, values))
     expected = tiles.pattern_log_likelihoods(data)
     assert blocks.pattern_log_likelihoods(tiles.tree, same) == pytest.approx(expected, abs=1e-4)
-    found = blocks.estimate(tiles.tree, blocks.start(tiles.tree), FULL)
+    found = blocks.estimate(tiles.tree, blocks.start(tiles.tree), FULL, Curvature())
     assert found.score == pytest.approx(tiles.score, abs=0.01)
 
 

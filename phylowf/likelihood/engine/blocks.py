@@ -9,6 +9,8 @@ class is a member of a family. The root counts as an edge whose matrix has the r
 times the class's share of the sites, in its first row and zeros in the others.
 """
 
+import threading
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,67 +22,98 @@ from phylowf.compilation.bands import (
     add_outer_products,
     allowed_states,
     apply,
+    apply_to_single_states,
     apply_transposed,
     load_band,
     load_line,
-    multiply_scaled,
+    power_of_two,
+    scaled,
 )
 from phylowf.compilation.jit import inlined, inner_kernel, kernel
-from phylowf.compilation.tiles import column_sums, store, zeros_like
+from phylowf.compilation.tiles import Tile, column_sums, store, zeros_like
 from phylowf.likelihood.engine.programs import LEFT, MATRIX, NONE, RIGHT, SLOT, Programs
 
-_CACHE_BYTES = 700_000
-_LEAST_BANDS, _MOST_BANDS = 6, 32
-_WIDEST = 1000
-_POWERS_OF_TWO = 2.0 ** np.arange(-_WIDEST, _WIDEST + 1)
+_CACHE_BYTES = 600_000
+_LEAST_BANDS, _MOST_BANDS = 8, 24
+_WORD_BITS = 32
+_SCRATCH = 0  # the first leaf's place among the partials, which leaves do not need
+
+
+class Leaves(NamedTuple):
+    """Attributes: words: The states that each taxon allows, as patterns by words of packed bits."""
+
+    words: Integers
+    taxa: int
+
+    @classmethod
+    def of(cls, masks: Integers, states: int) -> "Leaves":
+        """With one more pattern, which allows every state."""
+        in_word, every_state = _WORD_BITS // states, (1 << states) - 1
+        words = np.zeros((-(-len(masks) // in_word), masks.shape[1] + 1), np.uint32)
+        for taxon, own in enumerate(masks):
+            allowed = np.append(own & every_state, every_state).astype(np.uint32)
+            words[taxon // in_word] |= allowed << np.uint32(taxon % in_word * states)
+        return cls(np.ascontiguousarray(words.T), len(masks))
 
 
 class Entries(NamedTuple):
-    """Class after class, each filled up to whole bands with entries of a pattern after the last.
+    """Class after class, each in order and filled up to whole bands with the leaves' last pattern.
 
     Attributes:
         starts: Where each class's entries start, and where the last one's end.
-        masks: The states that each taxon allows, taxa by entries.
         offsets: The binary logarithm, rounded, of a likelihood near that of each entry's pattern.
     """
 
     starts: Integers
     patterns: Integers
-    masks: Integers
     offsets: Floats
+    leaves: Leaves
 
 
 class Block(NamedTuple):
     """Working space, as slots by bands.
 
     Attributes:
-        partials: P(the data below a node | its state).
+        partials: P(the data below a node | its state), where that must be kept.
         messages: P(the same | its parent's state). On the way back down, each is replaced by the
             derivative by it of what is being computed.
         exponents: Both are held divided by two to this power.
-        factors: By which a slot's own step rescaled them.
+        words: Those of the leaves, by entries.
     """
 
     partials: Floats
     messages: Floats
     exponents: Floats
-    factors: Floats
     band: Floats
     lines: Floats
+    words: Integers
+    taxa: int
     states: tuple[int, ...]
 
     @classmethod
-    def of(cls, slots: int, states: int, precision: DTypeLike) -> "Block":
+    def of(cls, slots: int, taxa: int, states: int, precision: DTypeLike) -> "Block":
         lanes = LINE_BYTES // np.dtype(precision).itemsize
-        fitting = _CACHE_BYTES // (2 * slots * (states + 1) * LINE_BYTES)
+        fitting = _CACHE_BYTES // (slots * (states + 1) * LINE_BYTES)
         bands = min(max(fitting, _LEAST_BANDS), _MOST_BANDS)
         partials, messages = (_aligned((slots, bands, states, lanes), precision) for _ in range(2))
-        exponents, factors = (_aligned((slots, bands, lanes), precision) for _ in range(2))
-        band, lines = _aligned((1, states, lanes), precision), _aligned((2, lanes), precision)
-        return cls(partials, messages, exponents, factors, band, lines, (0,) * states)
+        exponents = _aligned((slots, bands, lanes), precision)
+        band, lines = _aligned((1, states, lanes), precision), _aligned((1, lanes), precision)
+        words = _aligned((taxa, bands * lanes), np.uint32)
+        return cls(partials, messages, exponents, band, lines, words, taxa, (0,) * states)
+
+    @classmethod
+    def for_this_thread(cls, programs: Programs, leaves: Leaves, matrices: Floats) -> "Block":
+        """A used one if possible, since fresh memory costs more than a small tree's sweep."""
+        slots, states = programs.slots + -programs.slots % 16, matrices.shape[-1]
+        return _used_block(threading.get_ident(), slots, leaves.taxa, states, matrices.dtype)
 
 
-def _aligned(shape: tuple[int, ...], precision: DTypeLike) -> Floats:
+@lru_cache(maxsize=64)
+def _used_block(thread: int, slots: int, taxa: int, states: int, precision: np.dtype) -> Block:
+    return Block.of(slots, taxa, states, precision)
+
+
+def _aligned(shape: tuple[int, ...], precision: DTypeLike) -> np.ndarray:
     """Zeros that start on a cache line, since a load across two lines costs double."""
     size = int(np.prod(shape))
     spare = np.zeros(size + LINE_BYTES, precision)
@@ -92,19 +125,20 @@ def _aligned(shape: tuple[int, ...], precision: DTypeLike) -> Floats:
 def every_class(
     whole: Programs,
     matrices: Floats,
-    masks: Integers,
+    leaves: Leaves,
+    patterns: Integers,
     block: Block,
     mantissas: Floats,
     exponents: Floats,
 ) -> None:
-    """Each pattern's likelihood in each class, as classes by patterns. `masks` has whole bands."""
+    """The likelihoods of whole bands of patterns in each class, as classes by patterns."""
     bands, lanes = block.exponents.shape[1:]
     root = whole.steps[-1, SLOT]
-    for c in range(len(mantissas)):
-        for first in range(0, masks.shape[1], bands * lanes):
-            count = min(bands, (masks.shape[1] - first) // lanes)
-            load_leaves(block, masks, first, count)
-            _send_up(whole, 0, matrices, c, block, count)
+    for first in range(0, len(patterns), bands * lanes):
+        count = min(bands, (len(patterns) - first) // lanes)
+        load_words(block, leaves, patterns, first, count)
+        for c in range(len(mantissas)):
+            _send_up(whole, 0, matrices, c, block, count, False)
             for n in range(count):
                 at = (c, first + n * lanes)
                 store(mantissas, at, load_line(block.messages, (root, n, 0)))
@@ -119,6 +153,8 @@ def sweep(
     programs: Programs,
     matrices: Floats,
     block: Block,
+    classes: tuple[int, int],
+    patterns: tuple[int, int],
     values: Floats,
     gradient: Floats,
 ) -> None:
@@ -127,59 +163,99 @@ def sweep(
     Without a `gradient`, add to `values[program, pattern]` the likelihood over two to the power of
     the pattern's offset. With one, add to it the derivatives by `matrices` of the sum of those
     likelihoods, each times its `values`.
+
+    Args:
+        classes, patterns: The first to take, and the one after the last.
     """
     bands, lanes = block.exponents.shape[1:]
-    for c in range(len(entries.starts) - 1):
-        for first in range(entries.starts[c], entries.starts[c + 1], bands * lanes):
-            count = min(bands, (entries.starts[c + 1] - first) // lanes)
-            load_leaves(block, entries.masks, first, count)
+    for c in range(classes[0], classes[1]):
+        start = _first_from(entries, c, patterns[0]) // lanes * lanes
+        end = -(-_first_from(entries, c, patterns[1]) // lanes) * lanes
+        for first in range(start, end, bands * lanes):
+            count = min(bands, (end - first) // lanes)
+            load_words(block, entries.leaves, entries.patterns, first, count)
             if len(whole_matrices):
-                _send_up(whole, 0, whole_matrices, c, block, count)
+                _send_up(whole, 0, whole_matrices, c, block, count, True)
                 _turn_at_root(entries, whole.steps[-1, SLOT], block, first, count)
                 _send_down(whole, 0, whole_matrices, c, block, count, gradient[:0])
             for program in range(len(programs.tops)):
-                _send_up(programs, program, matrices, c, block, count)
-                last, top = (
-                    programs.steps[programs.ends[program + 1] - 1, SLOT],
-                    programs.tops[program],
-                )
-                _meet(entries, last, top, block, first, count, values[program], len(gradient) > 0)
+                _send_up(programs, program, matrices, c, block, count, False)
+                last = programs.steps[programs.ends[program + 1] - 1, SLOT]
+                ends, own = (last, programs.tops[program]), values[program]
+                _meet(entries, ends, block, first, count, patterns, own, len(gradient) > 0)
                 if len(gradient):
                     _send_down(programs, program, matrices, c, block, count, gradient)
 
 
 @inlined
-def load_leaves(block: Block, masks: Integers, first: int, count: int) -> None:
-    lanes, like = block.exponents.shape[2], load_band(block.partials, 0, block.states)
-    for leaf in range(len(masks)):
-        for n in range(count):
-            store(block.partials, (leaf, n), allowed_states(masks, (leaf, first + n * lanes), like))
+def _first_from(entries: Entries, c: int, pattern: int) -> int:
+    """A class's first entry with this pattern or a later one."""
+    low, high = entries.starts[c], entries.starts[c + 1]
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if entries.patterns[middle] < pattern else (low, middle)
+    return int(low)
+
+
+@inlined
+def load_words(block: Block, leaves: Leaves, patterns: Integers, first: int, count: int) -> None:
+    for entry in range(count * block.exponents.shape[2]):
+        pattern = np.uint32(patterns[first + entry])
+        for word in range(leaves.words.shape[1]):
+            block.words[word, entry] = leaves.words[pattern, word]
+
+
+@inlined
+def _place_of_leaf(block: Block, leaf: int, n: int) -> tuple[tuple[int, int], int]:
+    """Where a band's words are, and the leaf's first bit in them."""
+    word, place = divmod(np.uint32(leaf), np.uint32(_WORD_BITS // len(block.states)))
+    return (word, n * block.exponents.shape[2]), place * len(block.states)
+
+
+@inlined
+def leaf_band(block: Block, leaf: int, n: int) -> Tile:
+    at, bit = _place_of_leaf(block, leaf, n)
+    return allowed_states(block.words, at, bit, load_band(block.band, 0, block.states))
 
 
 @inner_kernel
 def _send_up(
-    programs: Programs, program: int, matrices: Floats, c: int, block: Block, count: int
+    programs: Programs,
+    program: int,
+    matrices: Floats,
+    c: int,
+    block: Block,
+    count: int,
+    keeps_partials: bool,
 ) -> None:
     family, member = divmod(c, matrices.shape[2])
     steps, states, partials, messages = programs.steps, block.states, block.partials, block.messages
     for step in range(programs.ends[program], programs.ends[program + 1]):
         slot, left, right = steps[step, SLOT], steps[step, LEFT], steps[step, RIGHT]
-        matrix, source = steps[step, MATRIX], left if right == NONE else slot
+        matrix = (family, steps[step, MATRIX], member)
         for n in range(count):
+            source = (slot, n) if keeps_partials else (_SCRATCH, 0)
             exponent = load_line(block.exponents, (left, n))
             if right != NONE:
-                factor, own = multiply_scaled(
-                    messages, (left, n), messages, (right, n), partials, (slot, n), states
-                )
+                product = load_band(messages, (left, n), states)
+                product, _, own = scaled(product * load_band(messages, (right, n), states))
                 exponent += load_line(block.exponents, (right, n)) + own
-                store(block.factors, (slot, n), factor)
-            store(block.exponents, (slot, n), exponent)
-        for n in range(count):
-            if matrix == NONE:
-                store(messages, (slot, n), load_band(partials, (source, n), states))
+                store(partials, source, product)
+            elif left < block.taxa:
+                at, source = _place_of_leaf(block, left, n)[0], (_SCRATCH, 0)
+                if apply_to_single_states(
+                    matrices, matrix, block.words, at, messages, (slot, n), states
+                ):
+                    store(block.exponents, (slot, n), exponent)
+                    continue
+                store(partials, source, leaf_band(block, left, n))
             else:
-                at = (family, matrix, member)
-                apply(matrices, at, partials, (source, n), messages, (slot, n), states)
+                source = (left, n)
+            store(block.exponents, (slot, n), exponent)
+            if matrix[1] == NONE:
+                store(messages, (slot, n), load_band(partials, source, states))
+            else:
+                apply(matrices, matrix, partials, source, messages, (slot, n), states)
 
 
 @inner_kernel
@@ -192,51 +268,57 @@ def _send_down(
     count: int,
     gradient: Floats,
 ) -> None:
+    """Each partial is made again, which is quicker than fetching it from a larger cache."""
     family, member = divmod(c, matrices.shape[2])
-    steps, states, messages = programs.steps, block.states, block.messages
+    steps, states, partials, messages = programs.steps, block.states, block.partials, block.messages
     for step in range(programs.ends[program + 1] - 1, programs.ends[program] - 1, -1):
         slot, left, right = steps[step, SLOT], steps[step, LEFT], steps[step, RIGHT]
         matrix = (family, steps[step, MATRIX], member)
-        if len(gradient) and matrix[1] != NONE:
-            partials = block.partials[left if right == NONE else slot]
-            add_outer_products(gradient, matrix, messages[slot], partials, count, states)
+        is_wanted = len(gradient) > 0 and matrix[1] != NONE
         for n in range(0 if right == NONE else count):
             if matrix[1] == NONE:
                 store(block.band, 0, load_band(messages, (slot, n), states))
             else:
                 apply_transposed(matrices, matrix, messages, (slot, n), block.band, 0, states)
-            factor = load_line(block.factors, (slot, n))
+            product = load_band(messages, (left, n), states)
+            product, factor, _ = scaled(product * load_band(messages, (right, n), states))
+            store(partials, (_SCRATCH, n), product)
             for i in range(len(states)):
                 outside = load_line(block.band, (0, i)) * factor
                 from_left = load_line(messages, (left, n, i))
                 store(messages, (left, n, i), outside * load_line(messages, (right, n, i)))
                 store(messages, (right, n, i), outside * from_left)
+        is_leaf = right == NONE and left < block.taxa
+        for n in range(count if is_wanted and is_leaf else 0):
+            store(partials, (_SCRATCH, n), leaf_band(block, left, n))
+        if is_wanted:
+            below = partials[left if right == NONE and not is_leaf else _SCRATCH]
+            add_outer_products(gradient, matrix, messages[slot], below, count, states)
 
 
 @inlined
 def _turn_at_root(entries: Entries, root: int, block: Block, first: int, count: int) -> None:
     lanes = block.exponents.shape[2]
     for n in range(count):
-        for lane in range(lanes):
-            excess = block.exponents[root, n, lane] - entries.offsets[first + n * lanes + lane]
-            block.lines[0, lane] = _power_of_two(min(max(excess, -100.0), 50.0))
+        offsets = load_line(entries.offsets, first + n * lanes)
+        power = power_of_two(load_line(block.exponents, (root, n)) - offsets)
         zeros = zeros_like(load_band(block.messages, (root, n), block.states))
-        store(block.messages, (root, n), zeros + load_line(block.lines, 0))
+        store(block.messages, (root, n), zeros + power)
 
 
 @inner_kernel
 def _meet(
     entries: Entries,
-    last: int,
-    top: int,
+    slots: tuple[int, int],
     block: Block,
     first: int,
     count: int,
+    patterns: tuple[int, int],
     values: Floats,
     turns: bool,
 ) -> None:
     """Join a program's last message to what lies above it, and perhaps start its derivatives."""
-    lanes = block.exponents.shape[2]
+    (last, top), lanes = slots, block.exponents.shape[2]
     for n in range(count):
         at, message = first + n * lanes, load_band(block.messages, (last, n), block.states)
         if top == NONE:
@@ -244,19 +326,14 @@ def _meet(
         else:
             outside = load_band(block.messages, (top, n), block.states)
             reference = load_line(block.exponents, (top, n))
-        store(block.lines, 0, load_line(block.exponents, (last, n)) - reference)
+        power = power_of_two(load_line(block.exponents, (last, n)) - reference)
         if turns:
             for lane in range(lanes):
-                weight = values[np.uint32(entries.patterns[at + lane])]
-                block.lines[1, lane] = weight * _power_of_two(block.lines[0, lane])
-            store(block.messages, (last, n), outside * load_line(block.lines, 1))
+                block.lines[0, lane] = values[np.uint32(entries.patterns[at + lane])]
+            store(block.messages, (last, n), outside * (load_line(block.lines, 0) * power))
         else:
-            store(block.lines, 1, column_sums(outside * message))
+            store(block.lines, 0, column_sums(outside * message) * power)
             for lane in range(lanes):
-                likelihood = block.lines[1, lane] * _power_of_two(block.lines[0, lane])
-                values[np.uint32(entries.patterns[at + lane])] += likelihood
-
-
-@inlined
-def _power_of_two(exponent: float) -> float:
-    return _POWERS_OF_TWO[np.uint32(min(max(int(exponent), -_WIDEST), _WIDEST) + _WIDEST)]
+                pattern = entries.patterns[at + lane]
+                if pattern >= patterns[0] and pattern < patterns[1]:
+                    values[np.uint32(pattern)] += block.lines[0, lane]

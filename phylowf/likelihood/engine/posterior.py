@@ -1,6 +1,8 @@
 """The likelihood of the whole mixture, and the few classes that matter at each site."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +10,11 @@ from numpy.typing import DTypeLike
 
 from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.compilation.bands import TINY
-from phylowf.likelihood.engine.blocks import Block, Entries, every_class
+from phylowf.likelihood.engine.blocks import Block, Entries, Leaves, every_class
 from phylowf.likelihood.engine.programs import Programs
+from phylowf.threads import in_parallel, shares
 
-_ENTRIES_AT_ONCE = 2_000_000
+_ENTRIES_AT_ONCE = 100_000
 _MOST_LANES = 16
 
 
@@ -30,28 +33,30 @@ class Posterior(NamedTuple):
 
     @classmethod
     def of(
-        cls, whole: Programs, matrices: Floats, masks: Integers, strata: Integers, least: float
+        cls, whole: Programs, matrices: Floats, leaves: Leaves, strata: Integers, least: float
     ) -> "Posterior":
         """
         Args:
-            masks: The states that each taxon allows, taxa by patterns.
             strata: Where each stratum's patterns start, and the last one's end. A stratum has an
                 equal run of the families to itself.
             least: The smallest chance to keep. It is less for a class with a small share of the
                 sites, which could otherwise never gain any.
         """
-        block = Block.of(whole.slots, matrices.shape[-1], matrices.dtype)
         by_stratum = np.split(matrices, len(strata) - 1)
         classes = len(by_stratum[0]) * matrices.shape[2]
-        step, found = max(_ENTRIES_AT_ONCE // classes, 1), []
-        for stratum, own in enumerate(by_stratum):
-            shares = own[:, -1, :, 0].sum(axis=2).reshape(-1, 1)
-            thresholds = least * np.minimum(classes * shares, 1)
-            for first in range(strata[stratum], strata[stratum + 1], step):
-                run = masks[:, first : min(first + step, strata[stratum + 1])]
-                logs, chances = _all_classes(whole, own, run, block)
-                c, pattern = np.nonzero(chances >= np.minimum(thresholds, chances.max(axis=0)))
-                found.append((logs, c + stratum * classes, pattern + first, chances[c, pattern]))
+
+        def of_run(run: tuple[int, range]) -> tuple[Floats, Integers, Integers, Floats]:
+            stratum, patterns = run
+            own = by_stratum[stratum]
+            thresholds = least * np.minimum(
+                classes * own[:, -1, :, 0].sum(axis=2).reshape(-1, 1), 1
+            )
+            logs, chances = _all_classes(whole, own, leaves, patterns)
+            c, at = np.nonzero(chances >= np.minimum(thresholds, chances.max(axis=0)))
+            in_all = (c + stratum * classes).astype(np.uint16)
+            return logs, in_all, (at + patterns.start).astype(np.int32), chances[c, at]
+
+        found = in_parallel(of_run, list(_runs(strata, _ENTRIES_AT_ONCE // classes)))
         logs, c, pattern, chance = (np.concatenate(column) for column in zip(*found, strict=True))
         order = np.argsort(c, kind="stable")
         return cls(logs, c[order], pattern[order], chance[order], classes * len(by_stratum))
@@ -84,33 +89,33 @@ class Posterior(NamedTuple):
         starts = np.concatenate([[0], np.cumsum(counts + padding)])
         return starts, np.arange(len(self.classes)) + before[self.classes]
 
-    def entries(self, masks: Integers, precision: DTypeLike) -> Entries:
+    def entries(self, leaves: Leaves, precision: DTypeLike) -> Entries:
         starts, places = self.places()
-        patterns = np.full(starts[-1], masks.shape[1], np.int32)
+        patterns = np.full(starts[-1], len(leaves.words) - 1, np.int32)
         patterns[places] = self.patterns
         offsets = np.append(self.offsets, 0.0).astype(precision)
-        return Entries(
-            starts, patterns, _padded(masks, 1).take(patterns, axis=1), offsets[patterns]
-        )
+        return Entries(starts, patterns, offsets[patterns], leaves)
+
+
+def _runs(strata: Integers, longest: int) -> Iterator[tuple[int, range]]:
+    for stratum, (start, end) in enumerate(pairwise(strata.tolist())):
+        for share in shares(end - start):
+            own = range(start + share.start, start + share.stop)
+            yield from ((stratum, own[n : n + longest]) for n in range(0, len(own), longest))
 
 
 def _all_classes(
-    whole: Programs, matrices: Floats, masks: Integers, block: Block
+    whole: Programs, matrices: Floats, leaves: Leaves, run: range
 ) -> tuple[Floats, Floats]:
     """The patterns' log-likelihoods, and each class's chance as classes by patterns."""
-    count = masks.shape[1]
-    masks = _padded(masks, -count % _MOST_LANES)
-    shape = (2, len(matrices) * matrices.shape[2], masks.shape[1])
+    patterns = np.arange(run.start, run.stop + -len(run) % _MOST_LANES, dtype=np.int32)
+    patterns[len(run) :] = run.start
+    shape = (2, len(matrices) * matrices.shape[2], len(patterns))
     mantissas, exponents = np.empty(shape, matrices.dtype)
-    every_class(whole, matrices, masks, block, mantissas, exponents)
+    block = Block.for_this_thread(whole, leaves, matrices)
+    every_class(whole, matrices, leaves, patterns, block, mantissas, exponents)
     highest = exponents.max(axis=0)
     chances = (mantissas + TINY) * np.exp2(np.maximum(exponents - highest, -100))
     sums = chances.sum(axis=0, dtype=float)
     logs = np.log(sums) + highest.astype(float) * math.log(2)
-    return logs[:count], (chances / sums)[:, :count]
-
-
-def _padded(masks: Integers, more: int) -> Integers:
-    """With further patterns, which allow every state."""
-    unknown = np.full((len(masks), more), np.iinfo(masks.dtype).max, masks.dtype)
-    return np.concatenate([masks, unknown], axis=1)
+    return logs[: len(run)], (chances / sums)[:, : len(run)]

@@ -34,9 +34,10 @@ class Programs(NamedTuple):
     @classmethod
     def of_tree(cls, tree: Tree) -> "Programs":
         """Each node has the slot and the matrix with its number."""
-        steps = [(leaf, leaf, NONE, leaf) for leaf in range(len(tree.taxa))]
+        steps: list[Step] = []
         spare = len(tree.clades)
         for node in tree.inner_nodes:
+            steps += [(c, c, NONE, c) for c in tree.children[node] if c < len(tree.taxa)]
             spare = _join(steps, tree.children[node], node, node, spare)
         return cls(np.array(steps), np.array([0, len(steps)]), np.array([NONE]), spare)
 

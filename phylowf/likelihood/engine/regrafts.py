@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from phylowf.arrays import Floats, Integers
-from phylowf.compilation.bands import TINY, apply, load_band, load_line, multiply_scaled, rough_log2
+from phylowf.compilation.bands import TINY, apply, load_band, load_line, rough_log2, scaled
 from phylowf.compilation.jit import inlined, inner_kernel, kernel
 from phylowf.compilation.tiles import store, total, zeros_like
-from phylowf.likelihood.engine.blocks import Block, load_leaves
+from phylowf.likelihood.engine.blocks import Block, Entries, Leaves, leaf_band, load_words
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
+from phylowf.threads import in_parallel, shares
 from phylowf.tree.arcs import DEPTH, SIBLING, TARGET, Arcs, walk
 from phylowf.tree.tree import Tree
 
@@ -37,8 +38,7 @@ class _Screen(NamedTuple):
     slots: Integers
     matrices: Floats
     midway: Floats
-    starts: Integers
-    masks: Integers
+    entries: Entries
     weights: Floats
     own: Floats
     nearest: int
@@ -48,7 +48,7 @@ def regraft_gains(
     tree: Tree,
     process: Process,
     posterior: Posterior,
-    masks: Integers,
+    leaves: Leaves,
     weights: Floats,
     radii: Integers,
     nearest: int,
@@ -56,7 +56,7 @@ def regraft_gains(
     """The gain in log-likelihood with what lies beyond each arc put midway along each edge.
 
     Args:
-        masks, weights: Of the site patterns.
+        leaves, weights: Of the site patterns.
         radii: How many edges away each arc's subtree is tried; -1 leaves it where it is.
         nearest: How many edges away the tries begin. At 0 are the two beside the subtree.
 
@@ -70,26 +70,30 @@ def regraft_gains(
     both_ways = np.stack([process.matrices, upward], axis=1).reshape(-1, classes, states, states)
 
     leading = posterior.leading(_LEADING)
-    entries, places = leading.entries(masks, np.float32), leading.places()[1]
+    entries, places = leading.entries(leaves, np.float32), leading.places()[1]
     sites, own = np.zeros((2, len(entries.patterns)), np.float32)
     sites[places] = leading.chances * (weights / leading.kept)[leading.patterns]
     own[places] = np.log2(leading.chances) + leading.log_likelihoods[leading.patterns] / math.log(2)
 
-    leaves, arcs = len(tree.taxa), np.arange(2 * tree.root)
+    taxa, arcs = len(tree.taxa), np.arange(2 * tree.root)
     screen = _Screen(
         Arcs.of(tree),
-        np.where((arcs < 2 * leaves) & (arcs % 2 == 0), arcs // 2, leaves + arcs),
+        np.where((arcs < 2 * taxa) & (arcs % 2 == 0), arcs // 2, taxa + arcs),
         np.ascontiguousarray(both_ways.swapaxes(0, 1) + _LEAST_CHANCE, np.float32),
         np.ascontiguousarray((lower + upper).swapaxes(0, 1) / 2, np.float32),
-        entries.starts,
-        entries.masks,
+        entries,
         sites,
         own,
         nearest,
     )
     gains = np.zeros((len(arcs), tree.root))
-    views, path = (Block.of(leaves + len(arcs), states, np.float32) for _ in range(2))
-    _screen(screen, radii, views, path, gains)
+    runs = len(shares(len(arcs)))
+
+    def try_every(first: int) -> None:
+        views, path = (Block.of(taxa + len(arcs), taxa, states, np.float32) for _ in range(2))
+        _screen(screen, np.where(arcs // 2 % runs == first, radii, -1), views, path, gains)
+
+    in_parallel(try_every, range(runs))
     return gains * math.log(2)
 
 
@@ -97,10 +101,11 @@ def regraft_gains(
 def _screen(screen: _Screen, radii: Integers, views: Block, path: Block, gains: Floats) -> None:
     bands, lanes = views.exponents.shape[1:]
     steps = np.empty((gains.shape[1], 4), np.int64)
-    for c in range(len(screen.starts) - 1):
-        for first in range(screen.starts[c], screen.starts[c + 1], bands * lanes):
-            count = min(bands, (screen.starts[c + 1] - first) // lanes)
-            load_leaves(views, screen.masks, first, count)
+    starts, patterns, _, leaves = screen.entries
+    for c in range(len(starts) - 1):
+        for first in range(starts[c], starts[c + 1], bands * lanes):
+            count = min(bands, (starts[c + 1] - first) // lanes)
+            load_words(views, leaves, patterns, first, count)
             _look_along_arcs(screen, c, views, count)
             for moved in range(len(radii)):
                 taken = walk(screen.arcs.onward, moved ^ 1, radii[moved], steps)
@@ -110,7 +115,7 @@ def _screen(screen: _Screen, radii: Integers, views: Block, path: Block, gains: 
 @inner_kernel
 def _look_along_arcs(screen: _Screen, c: int, views: Block, count: int) -> None:
     """Leave each arc's message at its tail, and in `partials` what is seen from its middle."""
-    states, leaves = views.states, len(screen.masks)
+    states, leaves = views.states, views.taxa
     for number in range(leaves + len(screen.arcs.order)):
         arc = 2 * number if number < leaves else screen.arcs.order[number - leaves]
         slot = screen.slots[arc]
@@ -119,6 +124,8 @@ def _look_along_arcs(screen: _Screen, c: int, views: Block, count: int) -> None:
             _multiply(views, screen.slots[left], views, screen.slots[right], views, slot, count)
         for n in range(count):
             at = (slot, n)
+            if number < leaves:
+                store(views.partials, at, leaf_band(views, number, n))
             apply(screen.matrices, (c, arc), views.partials, at, views.messages, at, states)
             for i in range(len(states)):
                 both = load_line(views.partials, (slot, n, i))
@@ -132,15 +139,9 @@ def _multiply(
 ) -> None:
     """Put the rescaled product of two messages into a slot's partial."""
     for n in range(count):
-        _, exponent = multiply_scaled(
-            one.messages,
-            (left, n),
-            other.messages,
-            (right, n),
-            result.partials,
-            (slot, n),
-            one.states,
-        )
+        product = load_band(one.messages, (left, n), one.states)
+        product, _, exponent = scaled(product * load_band(other.messages, (right, n), one.states))
+        store(result.partials, (slot, n), product)
         exponent += load_line(one.exponents, (left, n)) + load_line(other.exponents, (right, n))
         store(result.exponents, (slot, n), exponent)
 

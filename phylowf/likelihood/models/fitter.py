@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.optimise.quasi_newton import Effort
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
@@ -25,6 +26,7 @@ class Estimate:
 
     Attributes:
         by_pattern: Each pattern's log-likelihood, where the fit gave that for nothing.
+        curvature: It speeds the fits that start from this one, and is not saved.
     """
 
     parameters: Floats
@@ -33,10 +35,17 @@ class Estimate:
     steps: int = 0
     penalty: float = 0.0
     by_pattern: Floats | None = field(default=None, repr=False)
+    curvature: Curvature = field(default_factory=Curvature, repr=False)
 
     @property
     def score(self) -> float:
         return self.log_likelihood - self.penalty
+
+    def to_json(self) -> dict[str, Any]:
+        saved = {
+            key: getattr(self, key) for key in ("log_likelihood", "converged", "steps", "penalty")
+        }
+        return {"parameters": self.parameters.tolist(), **saved}
 
 
 class Summary(NamedTuple):
@@ -99,7 +108,7 @@ class Fitter(Protocol):
     def shaken(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
         """A start from which a model with several maxima may reach another."""
 
-    def estimate(self, tree: Tree, start: Floats, effort: Effort) -> Estimate:
+    def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
         """Climb from one start to a maximum."""
 
     def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats: ...

@@ -31,12 +31,17 @@ class Ingredients(NamedTuple):
 
 @kernel
 def fill_matrices(
-    given: Ingredients, states: tuple[int, ...], matrices: Floats, unsquared: Floats
+    given: Ingredients,
+    states: tuple[int, ...],
+    first: int,
+    end: int,
+    matrices: Floats,
+    unsquared: Floats,
 ) -> None:
-    """Both arrays are families by edges by members by states by states."""
-    families, edges, members = matrices.shape[:3]
+    """For some families. Both arrays are families by edges by members by states by states."""
+    edges, members = matrices.shape[1:3]
     work, flows = new_exponentials(edges, members, states, matrices), np.empty(len(states))
-    for family in range(families):
+    for family in range(first, end):
         _set_generators(given, family, states, flows, work.generators, work.rates)
         exponentiate(work, matrices[family], unsquared[family])
 
@@ -45,20 +50,21 @@ def fill_matrices(
 def pull_back(
     given: Ingredients,
     states: tuple[int, ...],
+    first: int,
+    end: int,
     matrices: Floats,
     unsquared: Floats,
     gradient: Floats,
     slopes: Ingredients,
 ) -> None:
-    """Add to `slopes` what the `gradient` by the matrices implies."""
-    families, edges, members = matrices.shape[:3]
+    """Add to `slopes` what the `gradient` by the matrices implies, with a row for each family."""
+    edges, members = matrices.shape[1:3]
     work, flows = new_exponentials(edges, members, states, matrices), np.empty(len(states))
-    for family in range(families):
-        stratum = family * len(given.rates) // families
+    for family in range(first, end):
         _set_generators(given, family, states, flows, work.generators, work.rates)
         differentiate(work, matrices[family], unsquared[family], gradient[family])
         for member in range(members):
-            slopes.rates[stratum, member] += work.rate_gradient[member]
+            slopes.rates[family, member] += work.rate_gradient[member]
         for edge in range(edges):
             by_generator = work.generator_gradient[edge]
             _add_slopes(given, family, edge, states, flows, by_generator, slopes)
@@ -113,7 +119,7 @@ def _add_slopes(
 ) -> None:
     stratum = family * len(given.rates) // len(given.frequencies)
     exchanges, frequencies = given.exchanges[stratum], given.frequencies[family, edge]
-    by_exchanges, by_frequencies = slopes.exchanges[stratum], slopes.frequencies[family, edge]
+    by_exchanges, by_frequencies = slopes.exchanges[family], slopes.frequencies[family, edge]
     mean = _mean_rate(exchanges, frequencies, states, flows)
     scale, by_length = given.lengths[stratum, edge] / mean, 0.0
     # A rate of change is also taken off the diagonal.
@@ -123,7 +129,7 @@ def _add_slopes(
             by_frequencies[j] += (by_generator[i, j] - diagonal) * exchanges[i, j]
     for j in range(len(states)):
         by_length += by_frequencies[j] * frequencies[j] / mean
-    slopes.lengths[stratum, edge] += by_length
+    slopes.lengths[family, edge] += by_length
     for i in range(len(states)):
         by_frequencies[i] = (by_frequencies[i] - 2 * by_length * flows[i]) * scale
         offset = by_generator[i, i] + by_length * frequencies[i]

@@ -27,6 +27,7 @@ from phylowf.likelihood.models.parts import (
     Speeds,
     Values,
 )
+from phylowf.threads import in_parallel, shares
 
 LENGTH, DRIFT = range(2)
 _LONGEST = 50.0
@@ -167,9 +168,15 @@ class Matrices:
         )
         shape = (self._shares.size, len(rows), rates.shape[1], *[len(self._states)] * 2)
         self.array, self._unsquared = np.empty(shape, precision), np.empty(shape, precision)
-        fill_matrices(self._given, self._states, self.array, self._unsquared)
-        if is_single:
-            self.array += _LEAST_CHANCE_SINGLE
+
+        def fill(own: range) -> None:
+            fill_matrices(
+                self._given, self._states, own.start, own.stop, self.array, self._unsquared
+            )
+            if is_single:
+                self.array[own.start : own.stop] += _LEAST_CHANCE_SINGLE
+
+        in_parallel(fill, shares(len(self.array)))
         self._roots = self._frequencies[:, :, is_root]
         roots = np.einsum("sc,sm,scek->scemk", self._shares, self._rate_shares, self._roots)
         self.array[:, is_root] = 0.0
@@ -178,14 +185,13 @@ class Matrices:
     def slopes(self, gradient: Floats) -> tuple[dict[str, Floats], Floats]:
         """The derivatives by the shared values and by the rows, from those by `array`."""
         mixture, values, is_root = self._mixture, self._values, self._is_root
-        by = Ingredients(*(np.zeros(array.shape) for array in self._given))
-        pull_back(self._given, self._states, self.array, self._unsquared, gradient, by)
+        by = self._by_ingredients(gradient)
 
         by_roots = gradient[:, is_root, :, 0].swapaxes(0, 1).astype(float)
         by_roots = by_roots.reshape(*self._shares.shape, *by_roots.shape[1:])
         by_frequencies = by.frequencies.reshape(self._frequencies.shape)
-        shares = self._shares[:, :, None] * self._rate_shares[:, None]
-        by_frequencies[:, :, is_root] = np.einsum("scm,scemk->scek", shares, by_roots)
+        class_shares = self._shares[:, :, None] * self._rate_shares[:, None]
+        by_frequencies[:, :, is_root] = np.einsum("scm,scemk->scek", class_shares, by_roots)
         by_class = np.einsum("scek,scemk->scm", self._roots, by_roots)
         by_shares = (by_class * self._rate_shares[:, None]).sum(axis=2)
         by_rate_shares = (by_class * self._shares[:, :, None]).sum(axis=1)
@@ -199,6 +205,17 @@ class Matrices:
         slopes |= mixture.responses.slopes(values, by_drift @ mixture.drift(self._rows))
         by_rows = [self._speeds @ by_lengths, self._responses @ by_drift]
         return slopes, np.column_stack(by_rows[: mixture.width])
+
+    def _by_ingredients(self, gradient: Floats) -> Ingredients:
+        given, families = self._given, len(self.array)
+        by_family = Ingredients(*(np.zeros((families, *array.shape[1:])) for array in given))
+        arrays = self.array, self._unsquared, gradient, by_family
+        in_parallel(
+            lambda own: pull_back(given, self._states, own.start, own.stop, *arrays),
+            shares(families),
+        )
+        pairs = zip(given, by_family, strict=True)
+        return Ingredients(*(by.reshape(len(a), -1, *a.shape[1:]).sum(axis=1) for a, by in pairs))
 
 
 def _merged(dictionaries: Iterable[Values]) -> Values:

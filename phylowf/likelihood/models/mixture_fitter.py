@@ -14,20 +14,24 @@ from numpy.typing import DTypeLike
 
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Part
-from phylowf.likelihood.engine.blocks import Block, sweep
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.programs import Programs
+from phylowf.likelihood.engine.sweeps import Sweeps
+from phylowf.likelihood.models.curvature import MOST_SECANTS, Curvature
 from phylowf.likelihood.models.fitter import FULL, Estimate, Summary
 from phylowf.likelihood.models.mixture import DRIFT, LENGTH, Matrices, Mixture
 from phylowf.likelihood.optimise.quasi_newton import (
+    MEMORY,
     Climb,
     Effort,
     advance,
     begin,
     new_climb,
     promised_gain,
+    recall,
     revive,
+    secants,
 )
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
@@ -36,6 +40,7 @@ from phylowf.tree.tree import Tree
 _LEAST_FULL, _LEAST_QUICK, _LEAST_LOCAL = 5e-4, 3e-3, 1e-2
 _FINEST = 0.004  # gain at which a climb stops
 _CONVERGED_GAIN = 0.02
+_SINGLE_NOISE = 3e-7  # in the log-likelihood, for one site and edge
 _FIRST_STEPS, _LATER_STEPS = 15, 80  # before the classes are chosen again
 _MOST_ROUNDS = 30
 _MOST_LOCAL_STEPS = 30
@@ -120,7 +125,7 @@ class MixtureFitter(Mixture):
         return _process(self.matrices(parameters, np.float64).array, self.part)
 
     def posterior(self, whole: Programs, matrices: Floats, least: float) -> Posterior:
-        return Posterior.of(whole, matrices, self.part.patterns.masks, self.part.starts, least)
+        return Posterior.of(whole, matrices, self.part.leaves, self.part.starts, least)
 
     def objective(self, tree: Tree, parameters: Floats, precision: DTypeLike) -> "Objective":
         """With every class, and so exact."""
@@ -133,35 +138,43 @@ class MixtureFitter(Mixture):
         logs = self.posterior(Programs.of_tree(tree), matrices, 1.0).log_likelihoods
         return as_observed(self.part, logs)[0]
 
-    def estimate(self, tree: Tree, start: Floats, effort: Effort) -> Estimate:
+    def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
         is_full = effort.tolerance <= FULL.tolerance
         least, tolerance = _LEAST_FULL if is_full else _LEAST_QUICK, max(effort.tolerance, _FINEST)
-        whole, steps = Programs.of_tree(tree), 0
-        precision = np.float32 if effort.most_steps else np.float64
+        whole, steps, patience = Programs.of_tree(tree), 0, 2 if curvature.lessons else 3
+        precision: DTypeLike = np.float32 if effort.most_steps else np.float64
+        noise = _SINGLE_NOISE * self.part.site_count * math.sqrt(tree.root)
         best, posterior = self._scored(whole, self.centred(start), precision, least)
         for number in range(_MOST_ROUNDS if effort.most_steps else 0):
-            objective = Objective(self, whole, posterior, precision)
             most = min(_LATER_STEPS if number else _FIRST_STEPS, effort.most_steps - steps)
-            climb = objective.climbed(best.parameters, Effort(tolerance, most, 3))
-            steps += int(climb.state["steps"][0])
-            found, near = self._scored(whole, self.centred(climb.parameters), precision, least)
+            climb = Objective(self, whole, posterior, precision).climbed(
+                best.parameters,
+                Effort(tolerance, most, patience, noise if precision is np.float32 else 0.0),
+                curvature.secants_for(tree, self.shared, self.width),
+            )
+            curvature.note(tree, secants(climb))
+            taken = int(climb.state["steps"][0])
+            steps += taken
+            scored_in = np.float64 if is_full and taken < most else precision
+            found, near = self._scored(whole, self.centred(climb.parameters), scored_in, least)
             # The classes that were left out may have come to matter.
-            unforeseen = abs(found.score - climb.state["value"][0])
+            unforeseen = abs(found.score - climb.state["value"][0]) - noise
             gain = found.score - best.score
-            if gain > 0:
+            if gain > -noise:
                 best, posterior = found, near
-            has_stopped = climb.state["steps"][0] < most and unforeseen < max(20 * tolerance, 0.2)
+            has_stopped = taken < most and unforeseen < max(20 * tolerance, 0.2)
             converged = promised_gain(climb) < _CONVERGED_GAIN
             is_settled = gain < tolerance or (has_stopped and not revive(climb))
             if steps >= effort.most_steps or (is_settled and not is_full):
                 break
             if is_settled and (converged or precision is np.float64):
-                best = self._scored(whole, best.parameters, np.float64, 1.0)[0]
-                return replace(best, converged=converged, steps=steps)
+                if best is not found or scored_in is not np.float64:
+                    best = self._scored(whole, best.parameters, np.float64, 1.0)[0]
+                return replace(best, converged=converged, steps=steps, curvature=curvature)
             if is_settled:
                 precision = np.float64
                 best, posterior = self._scored(whole, best.parameters, precision, least / 10)
-        return replace(best, steps=steps)
+        return replace(best, steps=steps, curvature=curvature)
 
     def _scored(
         self, whole: Programs, parameters: Floats, precision: DTypeLike, least: float
@@ -199,9 +212,8 @@ class Objective:
         self, fitter: MixtureFitter, whole: Programs, posterior: Posterior, precision: DTypeLike
     ) -> None:
         self._fitter, self._whole, self._precision = fitter, whole, precision
-        self._entries = posterior.entries(fitter.part.patterns.masks, precision)
+        self._entries = posterior.entries(fitter.part.leaves, precision)
         self._log_scales = posterior.offsets * math.log(2) - np.log(posterior.kept)
-        self._block = Block.of(whole.slots, len(fitter.part.states), precision)
 
     def run(
         self, programs: Programs, matrices: Floats, around: Floats | None = None
@@ -211,18 +223,11 @@ class Objective:
         Args:
             around: The whole tree's matrices, if the programs are regions of it.
         """
-        if len(self._block.partials) < programs.slots:
-            self._block = Block.of(programs.slots, len(self._block.states), self._precision)
         around = matrices[:0] if around is None else around
-        given = self._entries, self._whole, around, programs, matrices, self._block
-        values = np.zeros((len(programs.tops), len(self._log_scales) + 1))
-        sweep(*given, values, matrices[:0])
-        likelihoods = np.maximum(values[:, :-1], 1e-30)
+        sweeps = Sweeps(self._entries, self._whole, around, programs, matrices)
+        likelihoods = np.maximum(sweeps.likelihoods(), 1e-30)
         logs, slopes = as_observed(self._fitter.part, np.log(likelihoods) + self._log_scales)
-        values[:, :-1], values[:, -1] = slopes / likelihoods, 0.0
-        gradient = np.zeros_like(matrices)
-        sweep(*given, values, gradient)
-        return logs, gradient
+        return logs, sweeps.gradient(slopes / likelihoods)
 
     def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
         """The penalised log-likelihood of the whole tree, and its derivatives."""
@@ -238,12 +243,13 @@ class Objective:
         score = logs[0] @ fitter.part.patterns.weights - fitter.penalty(centred)
         return float(score), slopes - fitter.penalty_slopes(centred)
 
-    def climbed(self, start: Floats, effort: Effort) -> Climb:
-        climb = new_climb(start.copy(), *self._fitter.limits(start))
+    def climbed(self, start: Floats, effort: Effort, known: Floats) -> Climb:
+        climb = new_climb(start.copy(), *self._fitter.limits(start), MOST_SECANTS)
         value, climb.slopes[:] = self.evaluate(climb.parameters)
         if revive(climb):
             value, climb.slopes[:] = self.evaluate(climb.parameters)
         begin(climb)
+        recall(climb, known)
         while advance(climb, value, effort):
             value, climb.slopes[:] = self.evaluate(climb.parameters)
         return climb
@@ -286,7 +292,9 @@ class MixtureRefitter:
                     unfinished.append((number, climb))
                 else:
                     by_pattern = logs.astype(np.float32)
-                    estimates[number] = Estimate(parameters, total, False, 0, penalty, by_pattern)
+                    estimates[number] = Estimate(
+                        parameters, total, False, 0, penalty, by_pattern, self._estimate.curvature
+                    )
             waiting = unfinished + waiting
         return [estimates[number] for number in range(len(regions))]
 
@@ -302,7 +310,7 @@ class MixtureRefitter:
         # No step would lengthen an edge of length zero.
         rows[:, LENGTH] = np.maximum(rows[:, LENGTH], 0.1 / fitter.part.site_count)
         exposures = fitter.row_exposures(start)[region.nodes].ravel()
-        climb = new_climb(rows.ravel(), exposures, fitter.row_ceilings(len(rows)))
+        climb = new_climb(rows.ravel(), exposures, fitter.row_ceilings(len(rows)), MEMORY)
         begin(climb)
         return climb
 

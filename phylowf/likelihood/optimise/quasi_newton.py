@@ -28,13 +28,13 @@ from phylowf.compilation.tiles import LANES, load_states, store, total, unit_sta
 
 FLOOR = 1e-16  # keeps every site possible, and the arithmetic clear of subnormal numbers
 
-_MEMORY = 20
+MEMORY = 20  # steps, for a climb that starts with no knowledge
 _MOST_TRIES = 20  # along one line
 _DORMANT_COUNT = 0.02
+_LEAST_COSINE = 0.05  # between a step and its change of gradient, for another climb to trust them
 _TILE = 4 * LANES
-# The rows of `vectors`. Steps and their changes of gradient follow, `_MEMORY` of each.
-_POINT, _GRADIENT, _TRIAL, _TRIAL_GRADIENT, _DIRECTION, _SCALES, _STEPS = range(7)
-_CHANGES = _STEPS + _MEMORY
+# The rows of `vectors`. Each step that is remembered has two: itself, and its change of gradient.
+_POINT, _GRADIENT, _TRIAL, _TRIAL_GRADIENT, _DIRECTION, _SCALES, _STEP, _CHANGE = range(8)
 _CURVATURE, _WEIGHT, _VALUE = range(3)  # the rows of `history`
 _STARTING, _ON_LINE, _RESTORING = range(3)
 
@@ -50,11 +50,13 @@ class Effort(NamedTuple):
         tolerance: Stop when the last steps and the next together gain less than this.
         most_steps: With none, the likelihood is only evaluated.
         patience: How many steps count as the last. Gains come in bursts.
+        noise: In the values. Within it, a step's gain is taken from the slopes at its ends.
     """
 
     tolerance: float
     most_steps: int
     patience: int = 5
+    noise: float = 0.0
 
 
 class Climb(NamedTuple):
@@ -77,10 +79,10 @@ class Climb(NamedTuple):
 
 
 @kernel
-def new_climb(parameters: Floats, exposures: Floats, ceilings: Floats) -> Climb:
+def new_climb(parameters: Floats, exposures: Floats, ceilings: Floats, memory: int) -> Climb:
     size = len(parameters)
-    vectors = np.zeros((_CHANGES + _MEMORY, -(-size // _TILE) * _TILE))
-    history, state = np.zeros((3, _MEMORY)), np.zeros(1, _STATE)
+    vectors = np.zeros((_STEP + 2 * memory, -(-size // _TILE) * _TILE))
+    history, state = np.zeros((3, memory)), np.zeros(1, _STATE)
     return Climb(parameters, exposures, ceilings, np.zeros(size), vectors, history, state)
 
 
@@ -110,6 +112,9 @@ def advance(climb: Climb, reached: float, effort: Effort) -> bool:
         vectors[_TRIAL_GRADIENT, place] *= climb.slopes[place] * vectors[_SCALES, place]
 
     if state.phase == _ON_LINE:
+        mean_slope = (state.slope + _dot(vectors, _TRIAL_GRADIENT, _DIRECTION)) / 2
+        if abs(state.value + state.length * mean_slope - reached) < effort.noise:
+            reached = state.value + state.length * mean_slope
         if not _meets_wolfe_conditions(climb, reached) and state.tries < _MOST_TRIES:
             longest = state.too_short + 0.3 * (state.too_long - state.too_short)
             state.tries += 1
@@ -131,13 +136,44 @@ def advance(climb: Climb, reached: float, effort: Effort) -> bool:
     _accept(vectors)
 
     state.slope = _set_direction(vectors, history, state.remembered)
-    history[_VALUE, state.steps % _MEMORY] = reached
-    earlier = history[_VALUE, max(state.steps - effort.patience, 0) % _MEMORY]
+    history[_VALUE, state.steps % history.shape[1]] = reached
+    earlier = history[_VALUE, max(state.steps - effort.patience, 0) % history.shape[1]]
     if reached - earlier + state.slope < effort.tolerance or state.steps >= effort.most_steps:
         return False
     state.phase, state.tries, state.too_short, state.too_long = _ON_LINE, 1, 0.0, math.inf
     _propose(climb, 1.0)
     return True
+
+
+def secants(climb: Climb) -> Floats:
+    """The latest steps with their changes of gradient, oldest first: steps by 2 by parameters.
+
+    They are in terms of the roots before scaling, and so suit a climb with other exposures.
+    """
+    state, size = climb.state[0], len(climb.parameters)
+    count = min(state["steps"], state["remembered"], climb.history.shape[1])
+    slots = np.arange(state["remembered"] - count, state["remembered"]) % climb.history.shape[1]
+    return _pairs(climb)[slots, :, :size] * _units(climb)
+
+
+def recall(climb: Climb, known: Floats) -> None:
+    """After `begin`, take the `secants` of climbs on like problems for this one's own."""
+    scaled = known / _units(climb) * (climb.exposures > 0)
+    curvatures = np.einsum("sp,sp->s", scaled[:, 0], scaled[:, 1])
+    sizes = np.linalg.norm(scaled, axis=2).prod(axis=1)
+    usable = np.flatnonzero(curvatures > _LEAST_COSINE * sizes)[-climb.history.shape[1] :]
+    _pairs(climb)[: len(usable), :, : len(climb.parameters)] = scaled[usable]
+    climb.history[_CURVATURE, : len(usable)] = curvatures[usable]
+    climb.state["remembered"] = len(usable)
+
+
+def _pairs(climb: Climb) -> Floats:
+    return climb.vectors[_STEP:].reshape(climb.history.shape[1], 2, -1)
+
+
+def _units(climb: Climb) -> Floats:
+    scales = np.where(climb.exposures > 0, climb.vectors[_SCALES, : len(climb.parameters)], 1.0)
+    return np.array([scales, 1 / scales])
 
 
 @kernel
@@ -202,10 +238,11 @@ def _meets_wolfe_conditions(climb: Climb, reached: float) -> bool:
 @inlined
 def _remember(climb: Climb) -> None:
     vectors, state = climb.vectors, climb.state[0]
-    slot = state.remembered % _MEMORY
-    _combine(vectors, _STEPS + slot, _TRIAL, -1.0, _POINT)
-    _combine(vectors, _CHANGES + slot, _GRADIENT, -1.0, _TRIAL_GRADIENT)
-    climb.history[_CURVATURE, slot] = _dot(vectors, _STEPS + slot, _CHANGES + slot)
+    slot = state.remembered % climb.history.shape[1]
+    step, change = _STEP + 2 * slot, _CHANGE + 2 * slot
+    _combine(vectors, step, _TRIAL, -1.0, _POINT)
+    _combine(vectors, change, _GRADIENT, -1.0, _TRIAL_GRADIENT)
+    climb.history[_CURVATURE, slot] = _dot(vectors, step, change)
     state.remembered = state.remembered + 1 if climb.history[_CURVATURE, slot] > 0 else 0
 
 
@@ -213,21 +250,21 @@ def _remember(climb: Climb) -> None:
 def _set_direction(vectors: Floats, history: Floats, remembered: int) -> float:
     """Nocedal's two-loop recursion. Returns the slope along the direction."""
     _combine(vectors, _DIRECTION, _GRADIENT, 0.0, _GRADIENT)
-    oldest = max(remembered - _MEMORY, 0)
-    for step in range(remembered - 1, oldest - 1, -1):
-        slot = step % _MEMORY
-        history[_WEIGHT, slot] = (
-            _dot(vectors, _STEPS + slot, _DIRECTION) / history[_CURVATURE, slot]
-        )
-        _combine(vectors, _DIRECTION, _DIRECTION, -history[_WEIGHT, slot], _CHANGES + slot)
+    memory = history.shape[1]
+    oldest = max(remembered - memory, 0)
+    for number in range(remembered - 1, oldest - 1, -1):
+        slot = number % memory
+        weight = _dot(vectors, _STEP + 2 * slot, _DIRECTION) / history[_CURVATURE, slot]
+        history[_WEIGHT, slot] = weight
+        _combine(vectors, _DIRECTION, _DIRECTION, -weight, _CHANGE + 2 * slot)
     if remembered:
-        slot = (remembered - 1) % _MEMORY
-        scale = history[_CURVATURE, slot] / _dot(vectors, _CHANGES + slot, _CHANGES + slot)
+        slot = (remembered - 1) % memory
+        scale = history[_CURVATURE, slot] / _dot(vectors, _CHANGE + 2 * slot, _CHANGE + 2 * slot)
         _combine(vectors, _DIRECTION, _DIRECTION, scale - 1, _DIRECTION)
-    for step in range(oldest, remembered):
-        slot = step % _MEMORY
-        weight = _dot(vectors, _CHANGES + slot, _DIRECTION) / history[_CURVATURE, slot]
-        _combine(vectors, _DIRECTION, _DIRECTION, history[_WEIGHT, slot] - weight, _STEPS + slot)
+    for number in range(oldest, remembered):
+        slot = number % memory
+        weight = _dot(vectors, _CHANGE + 2 * slot, _DIRECTION) / history[_CURVATURE, slot]
+        _combine(vectors, _DIRECTION, _DIRECTION, history[_WEIGHT, slot] - weight, _STEP + 2 * slot)
     return _dot(vectors, _GRADIENT, _DIRECTION)
 
 

@@ -14,6 +14,7 @@ from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.engine.views import Views
 from phylowf.likelihood.models import F84, Model, general_parameter_count
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import Estimate, Summary
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.fitting import (
@@ -35,6 +36,7 @@ from phylowf.likelihood.models.nucleotide.layout import (
 )
 from phylowf.likelihood.models.nucleotide.starts import plain_start, shaken_start
 from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.threads import in_parallel
 from phylowf.tree.arcs import Arcs
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
@@ -84,7 +86,7 @@ class NucleotideFitter:
     def shaken(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
         return shaken_start(self.model, parameters, leaves, random)
 
-    def estimate(self, tree: Tree, start: Floats, effort: Effort) -> Estimate:
+    def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
         return estimate(self.model, self.part, tree, start, effort)
 
     def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats:
@@ -158,12 +160,12 @@ class NucleotideRefitter:
     def posterior(self) -> Posterior:
         part, whole = self._fitter.part, Programs.of_tree(self._tree)
         matrices = self.process.for_blocks()
-        return Posterior.of(whole, matrices, part.patterns.masks, part.starts, _LEAST_CHANCE)
+        return Posterior.of(whole, matrices, part.leaves, part.starts, _LEAST_CHANCE)
 
     def refit(
         self, regions: Sequence[Region], starts: Sequence[Floats], slack: float
     ) -> list[Estimate]:
-        return [self.refit_one(*pair) for pair in zip(regions, starts, strict=True)]
+        return in_parallel(lambda pair: self.refit_one(*pair), [*zip(regions, starts, strict=True)])
 
     def refit_one(
         self, region: Region, start: Floats, random: np.random.Generator | None = None

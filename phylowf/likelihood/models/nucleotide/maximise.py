@@ -14,6 +14,7 @@ from phylowf.likelihood.models.nucleotide.objective import (
 )
 from phylowf.likelihood.optimise.em import expected_count, reestimate
 from phylowf.likelihood.optimise.quasi_newton import (
+    MEMORY,
     Climb,
     Effort,
     advance,
@@ -52,7 +53,7 @@ def maximise(
     of EM, which makes the leaves' fitted frequencies equal the observed ones.
     """
     work = new_workspace(problem)
-    climb = new_climb(parameters.copy(), exposures, ceilings)
+    climb = new_climb(parameters.copy(), exposures, ceilings, MEMORY)
     best = evaluate(problem, work, climb.parameters, climb.slopes)
     if not effort.most_steps:
         return Maximum(best, False, 0, work, climb.slopes)
@@ -68,7 +69,7 @@ def maximise(
     for attempt in range(_MOST_REVIVALS):
         if not revive(climb) and attempt:
             break
-        left = Effort(effort.tolerance, effort.most_steps - steps, effort.patience)
+        left = Effort(effort.tolerance, effort.most_steps - steps, effort.patience, effort.noise)
         begin(climb)
         while advance(climb, evaluate(problem, work, climb.parameters, climb.slopes), left):
             pass

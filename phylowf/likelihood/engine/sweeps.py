@@ -1,0 +1,41 @@
+"""The two passes of `blocks.sweep`, divided among threads so that no two add to one number."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phylowf.arrays import Floats
+from phylowf.likelihood.engine.blocks import Block, Entries, sweep
+from phylowf.likelihood.engine.programs import Programs
+from phylowf.threads import in_parallel, shares
+
+
+class Sweeps(NamedTuple):
+    """Attributes: whole_matrices: Empty, unless the programs are regions of the `whole` tree."""
+
+    entries: Entries
+    whole: Programs
+    whole_matrices: Floats
+    programs: Programs
+    matrices: Floats
+
+    def likelihoods(self) -> Floats:
+        """Programs by patterns, each over two to the power of its offset."""
+        patterns, classes = len(self.entries.leaves.words), range(len(self.entries.starts) - 1)
+        values, no_gradient = np.zeros((len(self.programs.tops), patterns)), self.matrices[:0]
+        in_parallel(lambda own: self._run(classes, own, values, no_gradient), shares(patterns - 1))
+        return values[:, :-1]
+
+    def gradient(self, weights: Floats) -> Floats:
+        """The derivatives by the matrices of the sum of `likelihoods` times these weights."""
+        values = np.zeros((len(weights), weights.shape[1] + 1))
+        values[:, :-1] = weights
+        gradient, patterns = np.zeros_like(self.matrices), range(weights.shape[1])
+        by_class = shares(len(self.entries.starts) - 1, per_thread=4)
+        in_parallel(lambda own: self._run(own, patterns, values, gradient), by_class)
+        return gradient
+
+    def _run(self, classes: range, patterns: range, values: Floats, gradient: Floats) -> None:
+        block = Block.for_this_thread(self.programs, self.entries.leaves, self.matrices)
+        ends = (classes.start, classes.stop), (patterns.start, patterns.stop)
+        sweep(*self, block, *ends, values, gradient)

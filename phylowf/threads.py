@@ -1,0 +1,50 @@
+"""Sharing one job's work among threads.
+
+Each number is computed by one thread, in one order, so results do not depend on how many there are.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+from phylowf.errors import UserError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 64
+
+_helpers = ThreadPoolExecutor(MOST_THREADS)  # it starts none before they are needed
+_count = 1
+
+
+def use_threads(count: int) -> None:
+    """Let this process's fits and searches use so many threads. They use one until told."""
+    global _count
+    if not 1 <= count <= MOST_THREADS:
+        raise UserError(f"The number of threads must be from 1 to {MOST_THREADS}, not {count}.")
+    _count = count
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The result for each item, in order. It is quicker only if `work` is mostly in kernels."""
+    results: dict[int, Result] = {}
+    waiting = enumerate(items)
+
+    def work_through() -> None:
+        for number, item in waiting:
+            results[number] = work(item)
+
+    helping = [_helpers.submit(work_through) for _ in range(min(_count, len(items)) - 1)]
+    work_through()
+    for helper in helping:
+        if not helper.cancel():
+            helper.result()
+    return [results[number] for number in range(len(items))]
+
+
+def shares(size: int, per_thread: int = 1) -> list[range]:
+    """The numbers below `size`, in equal runs for the threads. More runs even out unequal work."""
+    count = 1 if _count == 1 else max(min(_count * per_thread, size), 1)
+    return [range(*ends) for ends in pairwise(size * n // count for n in range(count + 1))]
