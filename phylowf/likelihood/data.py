@@ -4,6 +4,7 @@
 drift, and each has its own rate and substitution process.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from phylowf.arrays import Floats, Integers
 from phylowf.errors import UserError, listing
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.pruning import Sites
+from phylowf.likelihood.engine.slabs import Slabs
 from phylowf.tree.tree import Taxa, Tree
 
 MOST_STRATA = 255
@@ -73,6 +75,12 @@ class Part:
     def with_masks(self, masks: Integers) -> "Part":
         strata = {name: np.flatnonzero(self.site_strata == n) for n, name in enumerate(self.strata)}
         return Part.of(self.name, self.columns, masks, self.states, strata, self.is_variable_only)
+
+    def sampled(self, share: float, random: np.random.Generator) -> "Part":
+        """About this share of its sites, without strata."""
+        at = np.sort(random.permutation(self.site_count)[: math.ceil(share * self.site_count)])
+        masks = self.patterns.masks[:, self.patterns.of_site[at]]
+        return Part.of(self.name, self.columns[at], masks, self.states, None, self.is_variable_only)
 
     def alignment(self, taxa: Taxa) -> Alignment:
         """Its sites in its own alphabet, with ambiguous cells as unknown."""
@@ -142,6 +150,10 @@ class Part:
     @cached_property
     def leaves(self) -> Leaves:
         return Leaves.of(self.patterns.masks, len(self.states))
+
+    @cached_property
+    def slabs(self) -> Slabs:
+        return Slabs(self.patterns.masks, self.patterns.weights)
 
     @cached_property
     def sites(self) -> Sites:

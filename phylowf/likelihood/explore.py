@@ -8,12 +8,12 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.measures import distances
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.fit import Fit, continued, fit_like, fit_nesting, fit_tree
+from phylowf.likelihood.fit import Fit, fit_like, fit_nesting, fit_tree
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.models.kinds import Rates
-from phylowf.likelihood.optimise.quasi_newton import Effort
 from phylowf.likelihood.scatter import long_branches, scattered, unusual_composition
+from phylowf.likelihood.screen import Screen
 from phylowf.likelihood.search import search_from
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
@@ -22,9 +22,6 @@ from phylowf.progress import reported
 from phylowf.seeds import generator
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, all_topologies
 from phylowf.tree.tree import Taxa, Tree
-
-WINDOW = 55.0  # enumerated trees this near the best are contenders
-_GLANCE = Effort(tolerance=0.02, most_steps=2)
 
 
 class Ranked(NamedTuple):
@@ -99,9 +96,9 @@ def explore(
     if models[0].rates is Rates.EQUAL:
         ranked = fit_each(plain, models, trees).ranked
     else:
-        leaders = search(plain, alignment, models, [0], seed).ends
-        trees_in_turn = reported(trees, "topologies")
-        ranked = [Ranked.of(_screened(fit, plain, t)) for t in trees_in_turn for fit in leaders]
+        start = starting_tree(alignment, 0, seed)
+        screens = [Screen(model, plain, start, seed) for model in models]
+        ranked = [Ranked.of(s.fit(tree)) for tree in reported(trees, "topologies") for s in screens]
     if plain is not data:  # without its strata, the usual model gives only a lower bound
         ranked = [r._replace(is_full=False) if r.model == models[0].name else r for r in ranked]
     return Exploration(ranked)
@@ -124,17 +121,6 @@ def fit_each(data: Data, models: Sequence[Model], trees: Sequence[Tree]) -> Expl
             fits.append(fit if fit.score >= fits[0].score else fit_nesting(general, data, fits[0]))
         exploration.ranked += map(Ranked.of, fits)
     return exploration
-
-
-def _screened(leader: Fit, data: Data, tree: Tree) -> Fit:
-    """Start from a good tree's fit, and stop once this tree clearly cannot become a contender."""
-    fit = fit_like(leader, data, tree, _GLANCE)
-    for effort in (_GLANCE, _GLANCE, Effort(max(0.02, 2e-5 * data.site_count), 200)):
-        before = fit.score
-        fit = continued(fit, data, effort)
-        if (leader.score - fit.score) / 2 > WINDOW + 5 * (fit.score - before):
-            break
-    return fit
 
 
 def search(
@@ -167,8 +153,7 @@ def search_under(
     """
     exploration = Exploration()
     for number in starts:
-        # Without the curvature that the batch's earlier searches have learnt.
-        chosen = Fit.from_json(chosen.to_json(), data.taxa)
+        chosen = chosen.unlearnt()  # or a search would depend on those before it in its batch
         if number in (1, 2):
             oddness = unusual_composition(data) if number == 1 else long_branches(chosen, data)
             tree = scattered(chosen, data, oddness)

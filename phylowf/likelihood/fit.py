@@ -24,6 +24,8 @@ from phylowf.seeds import generator
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
 
+_REACH = 5.0  # that a quick fit from a new start may yet gain
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -89,6 +91,11 @@ class Fit:
     def pattern_scores(self, data: Data) -> Floats:
         """`pattern_log_likelihoods`, each less a site's share of the penalty."""
         return self.pattern_log_likelihoods(data) - self.penalty / data.site_count
+
+    def unlearnt(self) -> "Fit":
+        """With no knowledge of the curvature, nor a share in that of other fits."""
+        fresh = tuple(replace(estimate, curvature=Curvature()) for estimate in self.estimates)
+        return replace(self, estimates=fresh)
 
     def best_with(self, other: "Fit") -> "Fit":
         """Pool two fits of the same model and tree, keeping each part's better estimate."""
@@ -244,5 +251,6 @@ def with_starts(fit: Fit, data: Data, starts: int, seed: int) -> Fit:
     random = generator(seed, "starts", topology(fit.tree), fit.starts)
     while fit.starts < starts:
         shaken = [f.shaken(values, len(data.taxa), random) for f, values in fit.by_part(data)]
-        fit = fit.best_with(fit_from(fit.model, data, fit.tree, shaken))
+        other = fit_from(fit.model, data, fit.tree, shaken, QUICK if fit.model.profiles else FULL)
+        fit = fit.best_with(finished(other, data) if other.score > fit.score - _REACH else other)
     return fit

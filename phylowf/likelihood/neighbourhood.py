@@ -4,7 +4,7 @@ Only the region that a move changes is refitted. Its score is that of the whole 
 everything else held fixed, and so a lower bound.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -15,13 +15,14 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.regrafts import regraft_gains
 from phylowf.likelihood.fit import Fit, fitters
-from phylowf.likelihood.models.nucleotide.fitter import NucleotideRefitter
+from phylowf.likelihood.models.fitter import Fitter
 from phylowf.tree.arcs import beyond
-from phylowf.tree.moves import Move, nni_neighbours
+from phylowf.tree.moves import Move, interchanges
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree, members
 
 _RADIUS = 7  # edges, for subtrees that are neither long nor drifting
+_SHAKING_SLACK = 0.05
 _HOMES = 3  # that are tried for one that is
 # Refitting seldom makes up for a larger loss: so much, or so much for each site.
 _MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE = 40.0, 0.02
@@ -36,10 +37,12 @@ class Neighbourhood:
         pairs = zip(self._fitters, fit.estimates, strict=True)
         self._refitters = [fitter.refitter(fit.tree, estimate) for fitter, estimate in pairs]
 
-    def moves(self, regrafts: int) -> dict[Tree, Move]:
+    def moves(
+        self, regrafts: int, is_wanted: Callable[[Move], bool] = lambda _: True
+    ) -> dict[Tree, Move]:
         """Every interchange, so many of the best regrafts, and homes for the restless clades."""
         tree = self.fit.tree
-        found = {neighbour: move for move, neighbour in nni_neighbours(tree)}
+        moves = [move for edge in tree.inner_nodes[:-1] for move in interchanges(tree, edge)]
         most_loss = max(_MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE * self._data.site_count)
         gains = self.regraft_gains
         homes, best = gains.argmax(axis=1), gains.max(axis=1)
@@ -49,7 +52,9 @@ class Neighbourhood:
             chosen += [(arc, edge) for edge in _apart(tree, gains[arc], _HOMES)]
         for arc, edge in chosen:
             taxa = beyond(tree, int(arc))
-            move = Move(taxa, tree.clades[edge] & ~taxa)
+            moves.append(Move(taxa, tree.clades[edge] & ~taxa))
+        found: dict[Tree, Move] = {}
+        for move in filter(is_wanted, moves):
             if neighbour := move.applied_to(tree):
                 found.setdefault(neighbour, move)
         return found
@@ -122,14 +127,27 @@ class Neighbourhood:
             for tree, *estimates in zip(trees, *by_part, strict=True)
         ]
 
-    def shaken(self, edge: int, random: np.random.Generator) -> Fit:
-        """Refit a general model's own tree around an inner edge, from a random start."""
-        tree, estimates = self.fit.tree, []
-        for near, estimate in zip(self._refitters, self.fit.estimates, strict=True):
-            assert isinstance(near, NucleotideRefitter)
-            region = Region.around(tree, tree, [edge])
-            estimates.append(near.refit_one(region, estimate.parameters, random))
-        return Fit(self.fit.model, tree, tuple(estimates), is_full=False)
+    def shaken(self, random: np.random.Generator) -> list[tuple[Region, Fit]]:
+        """Refit a general model's own tree around each inner edge, from a random start."""
+        tree, model, by_part = self.fit.tree, self.fit.model, []
+        regions = [Region.around(tree, tree, [edge]) for edge in tree.inner_nodes[:-1]]
+        pairs = zip(self.fit.by_part(self._data), self._refitters, strict=True)
+        for (fitter, values), near in pairs:
+            starts = [_shaken_within(region, fitter, values, random) for region in regions]
+            by_part.append(near.refit(regions, starts, _SHAKING_SLACK))
+        return [
+            (region, Fit(model, tree, tuple(estimates), is_full=False))
+            for region, *estimates in zip(regions, *by_part, strict=True)
+        ]
+
+
+def _shaken_within(
+    region: Region, fitter: Fitter, parameters: Floats, random: np.random.Generator
+) -> Floats:
+    start, edges = parameters.copy(), [node for node in region.nodes if node != region.tree.root]
+    local = np.append(start[: fitter.shared], fitter.rows(start)[edges])
+    fitter.rows(start)[edges] = fitter.rows(fitter.shaken(local, len(region.subtrees), random))
+    return start
 
 
 def _apart(tree: Tree, gains: Floats, count: int) -> Iterator[int]:

@@ -5,6 +5,7 @@ from math import inf
 
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit, continued
+from phylowf.likelihood.grafts import Grafts
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.likelihood.optimise.quasi_newton import Effort
@@ -12,6 +13,7 @@ from phylowf.progress import Progress
 from phylowf.seeds import generator
 from phylowf.tree.constraints import Constraint
 from phylowf.tree.moves import Move
+from phylowf.tree.regions import Region
 from phylowf.tree.search import climb
 from phylowf.tree.tree import Tree
 
@@ -19,10 +21,11 @@ _CAREFUL = Effort(tolerance=2e-4, most_steps=1000)
 # What refitting the rest of the tree may add to a local refit, and how many such trees to try.
 _NEAR_MISS, _GENERAL_NEAR_MISS = 4.0, 12.0
 _MOST_NEAR_MISSES, _MOST_GENERAL_NEAR_MISSES = 6, 24
+_SHAKES = 4  # of each edge
 _SLACK = 0.2  # only the sign of a gain matters to a search
 
-# What each rearrangement gained when it was last tried, by the splits that it takes and makes.
-Memory = dict[tuple[frozenset[int], frozenset[int]], float]
+# What each move gained when it was last tried, by the move and the place that it left.
+Memory = dict[tuple[Move, int], float]
 
 
 class LikelihoodScorer:
@@ -49,9 +52,9 @@ class LikelihoodScorer:
         self._constraint, self._witness = constraint or Constraint(), witness
         self._memory: Memory = {} if memory is None else memory
         self._clear_loss = clear_loss
-        self._near: Neighbourhood | None = None
-        self._screened: dict[Tree, Fit] = {}  # the promising neighbours of `_near`'s tree
-        self._move = Move(0, 0)  # the one that was last given out
+
+    _grafts: Grafts  # the moves of the last screen that were taken
+    _local: Fit  # that of the move last given out
 
     def promising_moves(self, current: Fit) -> Iterator[Move]:
         self._progress("%s search: log-likelihood %.3f", current.model.name, current.score)
@@ -62,37 +65,49 @@ class LikelihoodScorer:
             reach = _GENERAL_NEAR_MISS if is_general else _NEAR_MISS
             nearest = fits[: _MOST_GENERAL_NEAR_MISSES if is_general else _MOST_NEAR_MISSES]
             promising = [fit for fit in nearest if fit.score > current.score - reach]
-        self._screened = {fit.tree: fit for fit in promising}
+        self._grafts = Grafts(current, self._data)
         for fit in promising:
-            self._move = moves[fit.tree]
-            yield self._move
+            self._local = fit
+            yield moves[fit.tree]
 
     def screen(
         self, current: Fit, regrafts: int, slack: float
     ) -> tuple[dict[Tree, Move], list[Fit]]:
         """The moves worth trying, and their local refits, best first."""
-        near, own = self.neighbourhood(current), current.tree.splits
-        moves = {
-            tree: move
-            for tree, move in near.moves(regrafts).items()
-            if self._constraint.allows(tree)
-            and self._memory.get((own - tree.splits, tree.splits - own), inf) > -self._clear_loss
-        }
+
+        def is_hopeful(move: Move) -> bool:
+            return self._memory.get(_attempt(move, current.tree), inf) > -self._clear_loss
+
+        near = Neighbourhood(current, self._data)
+        hopeful = near.moves(regrafts, is_hopeful)
+        moves = {tree: move for tree, move in hopeful.items() if self._constraint.allows(tree)}
         fits = sorted(near.refitted(moves, slack), key=lambda fit: -fit.score)
         for fit in fits:
-            self._memory[own - fit.tree.splits, fit.tree.splits - own] = fit.score - current.score
+            self._memory[_attempt(moves[fit.tree], current.tree)] = fit.score - current.score
             self._show(fit)
         return moves, fits
 
     def rescore(self, tree: Tree, current: Fit) -> Fit | None:
-        known = self.fitted.get(tree)
+        """A move that meets an earlier one of its screen waits for the next screen."""
+        known, local, grafts = self.fitted.get(tree), self._local, self._grafts
         if (known and known.score <= current.score) or not self._constraint.allows(tree):
             return None
-        near = self.neighbourhood(current)
-        local = self._screened.get(tree) or near.refitted({tree: self._move}, _SLACK)[0]
-        if local.score > current.score + self.least_gain:
-            return self._show(local)
-        return self.settled(local) if tree in self._screened else None
+        if local.score <= grafts.base.score + self.least_gain:  # a near miss
+            return self.settled(local) if current is grafts.base else None
+        return (
+            grafts.fit
+            if grafts.add(local, Region.between(grafts.base.tree, local.tree), tree)
+            else None
+        )
+
+    def _after_moves(self, fit: Fit) -> Fit:
+        """Changes that do worse together than the best of them alone give way to that one."""
+        if fit is not self._grafts.fit:
+            return fit
+        best = self._grafts.taken[0]
+        if len(self._grafts.taken) > 1 and (together := self.settled(fit)).score > best.score:
+            return together
+        return self.settled(best)
 
     def settled(self, fit: Fit) -> Fit:
         """Refit the whole tree from where a local refit ended."""
@@ -110,14 +125,8 @@ class LikelihoodScorer:
             self._witness(fit)
         return fit
 
-    def neighbourhood(self, fit: Fit) -> Neighbourhood:
-        if self._near is None or self._near.fit is not fit:
-            self._near, self._screened = None, {}  # free the old one first: each is large
-            self._near = Neighbourhood(fit, self._data)
-        return self._near
-
     def climb(self, start: Fit) -> Fit:
-        return climb(self.record(start), self, self.settled)
+        return climb(self.record(start), self, self._after_moves)
 
     def forget(self) -> None:
         self._memory.clear()
@@ -145,20 +154,33 @@ def search_carefully(start: Fit, data: Data, seed: int) -> list[Fit]:
     scorer = LikelihoodScorer(data, is_careful=True)
     current = scorer.settled(start)
     while True:
-        shaken = _shaken_throughout(current, scorer, seed)
+        shaken = _shaken_throughout(current, scorer, data, seed)
         scorer.forget()
         current = scorer.climb(shaken)
         if current is shaken:
             return scorer.ranking()
 
 
-def _shaken_throughout(fit: Fit, scorer: LikelihoodScorer, seed: int) -> Fit:
+def _attempt(move: Move, tree: Tree) -> tuple[Move, int]:
+    if move.moved in tree.node_of:
+        edge = tree.node_of[move.moved]
+        node, away = int(tree.parents[edge]), edge
+    else:
+        node = tree.node_of[move.moved ^ tree.everything]
+        away = int(tree.parents[node])
+    return move, min(tree.side(node, other) for other in tree.neighbours(node) if other != away)
+
+
+def _shaken_throughout(fit: Fit, scorer: LikelihoodScorer, data: Data, seed: int) -> Fit:
     """A large tree has local maxima in many places at once, so restart one edge at a time."""
     if not fit.model.is_general:
         return fit
     random = generator(seed, "shaken")
-    for edge in [*fit.tree.inner_nodes[:-1]] * 4:
-        local = scorer.neighbourhood(fit).shaken(edge, random)
-        if local.score > fit.score + scorer.least_gain:
-            fit = scorer.settled(local)
+    for _ in range(_SHAKES):
+        grafts, found = Grafts(fit, data), Neighbourhood(fit, data).shaken(random)
+        for region, local in sorted(found, key=lambda pair: -pair[1].score):
+            if local.score > fit.score + scorer.least_gain:
+                grafts.add(local, region, fit.tree)
+        if grafts.taken:
+            fit = max(fit, scorer.settled(grafts.fit), key=lambda own: own.score)
     return fit

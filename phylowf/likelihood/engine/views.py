@@ -4,6 +4,7 @@ Within a class of sites the process is a Markov chain in both directions along e
 needs no root.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,13 @@ from phylowf.compilation.tiles import (
     zero_lanes,
 )
 from phylowf.likelihood.engine.process import Process
-from phylowf.likelihood.engine.pruning import Sites
+from phylowf.likelihood.engine.slabs import Slabs
+from phylowf.threads import in_parallel
 from phylowf.tree.arcs import Arcs
 from phylowf.tree.tree import Tree
 
 _TINY = 1e-300
+_GROUPS_AT_ONCE = 32
 
 
 class Views(NamedTuple):
@@ -46,21 +49,42 @@ class Views(NamedTuple):
     heads: Floats
 
     @classmethod
-    def of(cls, tree: Tree, arcs: Arcs, sites: Sites, process: Process) -> "Views":
-        marginals = process.marginals(tree)
+    def of(cls, tree: Tree, wanted: Sequence[int], slabs: Slabs, process: Process) -> "Views":
+        """Of the wanted arcs alone, in their order."""
+        marginals, arcs = process.marginals(tree), _leading_to(Arcs.of(tree), wanted)
         lower, upper = marginals[:-1], marginals[tree.parents[:-1]]
         joint = upper[..., None] * process.matrices
         upward = joint.swapaxes(2, 3) / (lower[..., None] + _TINY)
-        classes = len(process.roots)
-        views = cls(
-            np.empty((2 * tree.root, classes, *sites.leaves.shape[2:]), np.float32),
-            np.zeros(2 * tree.root),
-            np.stack([process.matrices, upward], axis=1).reshape(-1, classes, 4, 4).copy(),
-            np.stack([lower, upper], axis=1).reshape(-1, classes, 4).copy(),
-        )
-        views.beyond[: 2 * len(tree.taxa) : 2] = sites.leaves
-        _fill(views, arcs, sites.weights, np.empty((classes, 4, LANES)))
-        return views
+        classes, starts, at = len(process.roots), slabs.group_starts, list(wanted)
+        matrices = np.stack([process.matrices, upward], axis=1).reshape(-1, classes, 4, 4).copy()
+        heads = np.stack([lower, upper], axis=1).reshape(-1, classes, 4).copy()
+        beyond = np.empty((len(at), classes, starts[-1], 4, LANES), np.float32)
+
+        def fill(number: int) -> Floats:
+            leaves, weights = slabs[number]
+            log_scales = np.zeros(len(heads))
+            room = np.empty((len(heads), classes, _GROUPS_AT_ONCE, 4, LANES), np.float32)
+            for first in range(0, len(weights), _GROUPS_AT_ONCE):
+                own = slice(first, first + _GROUPS_AT_ONCE)
+                count, start = len(weights[own]), starts[number] + first
+                room[: 2 * len(leaves) : 2, :, :count] = leaves[:, :, own]
+                views = cls(room, np.zeros(len(heads)), matrices, heads)
+                _fill(views, arcs, weights[own], np.empty((classes, 4, LANES)))
+                beyond[:, :, start : start + count] = room[at, :, :count]
+                log_scales += views.log_scales
+            return log_scales[at]
+
+        log_scales = np.sum(in_parallel(fill, range(len(slabs))), axis=0)
+        return cls(beyond, log_scales, matrices[at], heads[at])
+
+
+def _leading_to(arcs: Arcs, wanted: Sequence[int]) -> Arcs:
+    """Without the arcs that the wanted ones do not depend on."""
+    needed, onward = set(wanted), arcs.onward.tolist()
+    for arc in reversed(arcs.order.tolist()):
+        if arc in needed:
+            needed.update(onward[arc])
+    return arcs._replace(order=arcs.order[np.isin(arcs.order, list(needed))])
 
 
 @kernel

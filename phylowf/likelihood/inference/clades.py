@@ -4,8 +4,9 @@ Even the best model often leaves an artefact narrowly ahead, so it proves little
 agree on a clade. Both score the same two trees: the best with the clade, and a rival without it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ from phylowf.likelihood.inference.standings import Standing, deviation, standing
 from phylowf.likelihood.inference.support import model_support
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.fitter import QUICK
+from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.tree.constraints import are_compatible
+from phylowf.tree.moves import Move
 from phylowf.tree.tree import Tree
 from phylowf.verdict.status import ROBUST_SUPPORT, Status
 
@@ -30,6 +33,7 @@ _NOT_REJECTED = 1.645  # standard deviations behind: the AU test of two trees, a
 _LEAST_LEAD = 2.0  # a clade that leads by less under the usual model has nothing to lose
 _FAIR_SUPPORT = 0.7  # under the usual model, for a clade to answer for the edges around it
 _MOST_PLAUSIBLE_RIVALS = 6
+_SLACK = 0.01
 _MOST_SEARCHES = 4  # for the best trees with the usual model's clades
 _ONE_CAUSE = 2.0  # times the shift that the other part gives
 
@@ -98,10 +102,10 @@ class Contests:
     def of_both_trees(self) -> dict[int, Contest]:
         """For every split of either model's best tree."""
         best, ranked = self._rivals.best, standings(self._contenders, self._recommended)
-        found = {
-            split: self._weakest(split, best, rival, ranked)
-            for split, rival in strongest_rivals(ranked).items()
-        }
+        strongest = strongest_rivals(ranked)
+        tried = {split: self._plausible(split, rival, ranked) for split, rival in strongest.items()}
+        self._refit_under_usual([*strongest.values(), *chain.from_iterable(tried.values())])
+        found = {split: self._weakest(best, strongest[split], tried[split]) for split in strongest}
         lost = self._contenders.best(self._usual).tree.splits - best.tree.splits
         support = model_support(self._contenders, self._usual) if lost else {}
         surest = sorted(lost & support.keys(), key=lambda split: (-support[split], split))
@@ -118,13 +122,11 @@ class Contests:
     def of_hypothesis(self, split: int) -> Contest:
         return self._contest(self._rivals.best_having([split]), self._rivals.best_lacking(split))
 
-    def _weakest(
-        self, split: int, best: Fit, strongest: Standing, ranked: list[Standing]
-    ) -> Contest:
-        """The strongest rival's, unless the clade is suspect against one that is not rejected."""
-        first = self._contest(best, strongest.fit)
+    def _plausible(self, split: int, strongest: Standing, ranked: list[Standing]) -> list[Standing]:
+        """The rivals that are not rejected, against which a clade of both trees may be suspect."""
         if self._usual == self._recommended or split not in self._usual_tree.splits:
-            return first
+            return []
+        best = self._rivals.best
         plausible = [
             s for s in ranked if split in s.lost and s.z < _NOT_REJECTED and _is_one_change(best, s)
         ]
@@ -132,7 +134,22 @@ class Contests:
         plausible.sort(key=lambda s: (not s.fit.is_full, s.z / len(s.lost)))
         if strongest.z < _NOT_REJECTED:
             plausible.insert(0, strongest)
-        for rival in plausible[:_MOST_PLAUSIBLE_RIVALS]:
+        return plausible[:_MOST_PLAUSIBLE_RIVALS]
+
+    def _refit_under_usual(self, rivals: Iterable[Standing]) -> None:
+        """Where they differ from the best tree, as the screen did under the recommended model."""
+        contenders, best = self._contenders, self._rivals.best
+        trees = [s.fit.tree for s in rivals if not s.fit.is_full and _is_one_change(best, s)]
+        trees = [t for t in trees if t.is_resolved and contenders.known(self._usual, t) is None]
+        if trees and best.tree.is_resolved:
+            near = Neighbourhood(contenders.fit(self._usual, best.tree), contenders.data)
+            for fit in near.refitted(dict.fromkeys(trees, Move(0, 0)), _SLACK):
+                contenders.keep(fit)
+
+    def _weakest(self, best: Fit, strongest: Standing, plausible: list[Standing]) -> Contest:
+        """The strongest rival's, unless the clade is suspect against a plausible one."""
+        first = self._contest(best, strongest.fit)
+        for rival in plausible:
             if self._contest(best, rival.fit).loses_most:
                 full = self._contenders.fit(self._recommended, rival.fit.tree)
                 if (contest := self._contest(best, full)).is_suspect:

@@ -8,7 +8,7 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import WINDOW, Exploration, Ranked
+from phylowf.likelihood.explore import Exploration, Ranked
 from phylowf.likelihood.fit import (
     Fit,
     finished,
@@ -21,6 +21,7 @@ from phylowf.likelihood.fit import (
 from phylowf.likelihood.inference.resampling import TIE
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.nucleotide.layout import CLASS_COUNTS
+from phylowf.likelihood.screen import WINDOW
 from phylowf.likelihood.search import search_carefully
 from phylowf.progress import reported
 from phylowf.tree.moves import nni_neighbours
@@ -137,14 +138,18 @@ class Contenders:
         return self._store(with_shared_values(known, leader, self.data))
 
     def _general_fit(self, model: Model, tree: Tree, fit: Fit | None, rank: int) -> Fit:
-        data = self.data
+        data, plain = self.data, self.data.unstratified
+        cost = len(data.weights) * CLASS_COUNTS[model.rates] * tree.root
         if fit is None or not fit.is_full:
-            plain = data.unstratified
             null = self.known(model.usual, tree) if plain is data else None
-            nested = fit_nesting(model, plain, null or fit_tree(model.usual, plain, tree))
-            fit = nested.best_with(finished(fit, data) if fit else fit_tree(model, data, tree))
-        cost = len(data.weights) * CLASS_COUNTS[model.rates] * fit.tree.root * (1 + rank / 5)
-        return with_starts(fit, data, min(int(_EFFORT / cost), _MOST_STARTS), self.seed)
+            null = null or fit_tree(model.usual, plain, tree)
+            fit = finished(fit, data) if fit else None
+            # On large data a mere neighbour of the best tree keeps to that tree's maximum.
+            is_minor = cost > _EFFORT and tree not in self._leaders.values()
+            if fit is None or fit.score < null.score or not is_minor:
+                fit = fit_nesting(model, plain, null).best_with(fit or fit_tree(model, data, tree))
+        starts = min(int(_EFFORT / cost / (1 + rank / 5)), _MOST_STARTS)
+        return with_starts(fit, data, starts, self.seed)
 
     def restarted(self, model: Model) -> Fit:
         """The best tree's fit, after further starts if the model estimates its profiles."""

@@ -18,7 +18,7 @@ from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.sweeps import Sweeps
-from phylowf.likelihood.models.curvature import MOST_SECANTS, Curvature
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import FULL, Estimate, Summary
 from phylowf.likelihood.models.mixture import DRIFT, LENGTH, Matrices, Mixture
 from phylowf.likelihood.optimise.quasi_newton import (
@@ -29,9 +29,7 @@ from phylowf.likelihood.optimise.quasi_newton import (
     begin,
     new_climb,
     promised_gain,
-    recall,
     revive,
-    secants,
 )
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
@@ -147,12 +145,10 @@ class MixtureFitter(Mixture):
         best, posterior = self._scored(whole, self.centred(start), precision, least)
         for number in range(_MOST_ROUNDS if effort.most_steps else 0):
             most = min(_LATER_STEPS if number else _FIRST_STEPS, effort.most_steps - steps)
-            climb = Objective(self, whole, posterior, precision).climbed(
-                best.parameters,
-                Effort(tolerance, most, patience, noise if precision is np.float32 else 0.0),
-                curvature.secants_for(tree, self.shared, self.width),
-            )
-            curvature.note(tree, secants(climb))
+            evaluate = Objective(self, whole, posterior, precision).evaluate
+            own = Effort(tolerance, most, patience, noise if precision is np.float32 else 0.0)
+            limits = self.limits(best.parameters)
+            climb = curvature.climbed(evaluate, tree, self.shared, best.parameters, limits, own)
             taken = int(climb.state["steps"][0])
             steps += taken
             scored_in = np.float64 if is_full and taken < most else precision
@@ -243,17 +239,6 @@ class Objective:
         score = logs[0] @ fitter.part.patterns.weights - fitter.penalty(centred)
         return float(score), slopes - fitter.penalty_slopes(centred)
 
-    def climbed(self, start: Floats, effort: Effort, known: Floats) -> Climb:
-        climb = new_climb(start.copy(), *self._fitter.limits(start), MOST_SECANTS)
-        value, climb.slopes[:] = self.evaluate(climb.parameters)
-        if revive(climb):
-            value, climb.slopes[:] = self.evaluate(climb.parameters)
-        begin(climb)
-        recall(climb, known)
-        while advance(climb, value, effort):
-            value, climb.slopes[:] = self.evaluate(climb.parameters)
-        return climb
-
 
 class MixtureRefitter:
     """Regions are fitted side by side, so that each pass over the sites serves many."""
@@ -275,6 +260,7 @@ class MixtureRefitter:
         self, regions: Sequence[Region], starts: Sequence[Floats], slack: float
     ) -> list[Estimate]:
         fitter, estimates = self._fitter, {}
+        effort = Effort(0.03, _MOST_LOCAL_STEPS, 0, goal=self._estimate.score, slack=slack)
         waiting = [(number, self._climb(regions[number], s)) for number, s in enumerate(starts)]
         while waiting:
             taken = self._affordable([regions[number] for number, _ in waiting])
@@ -287,8 +273,7 @@ class MixtureRefitter:
                     -1, fitter.width
                 )
                 total, penalty = logs @ fitter.part.patterns.weights, fitter.penalty(parameters)
-                tolerance = max(0.03, slack * abs(self._estimate.score - total + penalty))
-                if advance(climb, total - penalty, Effort(tolerance, _MOST_LOCAL_STEPS, 1)):
+                if advance(climb, total - penalty, effort):
                     unfinished.append((number, climb))
                 else:
                     by_pattern = logs.astype(np.float32)

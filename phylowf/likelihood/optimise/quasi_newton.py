@@ -51,12 +51,15 @@ class Effort(NamedTuple):
         most_steps: With none, the likelihood is only evaluated.
         patience: How many steps count as the last. Gains come in bursts.
         noise: In the values. Within it, a step's gain is taken from the slopes at its ends.
+        goal, slack: The tolerance is at least this share of the distance from this value.
     """
 
     tolerance: float
     most_steps: int
     patience: int = 5
     noise: float = 0.0
+    goal: float = 0.0
+    slack: float = 0.0
 
 
 class Climb(NamedTuple):
@@ -138,7 +141,8 @@ def advance(climb: Climb, reached: float, effort: Effort) -> bool:
     state.slope = _set_direction(vectors, history, state.remembered)
     history[_VALUE, state.steps % history.shape[1]] = reached
     earlier = history[_VALUE, max(state.steps - effort.patience, 0) % history.shape[1]]
-    if reached - earlier + state.slope < effort.tolerance or state.steps >= effort.most_steps:
+    tolerance = max(effort.tolerance, effort.slack * abs(effort.goal - reached))
+    if reached - earlier + state.slope < tolerance or state.steps >= effort.most_steps:
         return False
     state.phase, state.tries, state.too_short, state.too_long = _ON_LINE, 1, 0.0, math.inf
     _propose(climb, 1.0)

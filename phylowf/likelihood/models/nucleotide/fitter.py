@@ -1,7 +1,5 @@
 """These models as a `Fitter`."""
 
-from collections.abc import Sequence
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -9,10 +7,6 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.distance.measures import paralinear
 from phylowf.likelihood.data import Part
-from phylowf.likelihood.engine.posterior import Posterior
-from phylowf.likelihood.engine.programs import Programs
-from phylowf.likelihood.engine.pruning import Sites
-from phylowf.likelihood.engine.views import Views
 from phylowf.likelihood.models import F84, Model, general_parameter_count
 from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import Estimate, Summary
@@ -20,10 +14,9 @@ from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.fitting import (
     Evaluation,
     ceilings,
-    climbed,
     estimate,
+    estimate_in_slabs,
     exposures,
-    problem_of,
     process_of,
 )
 from phylowf.likelihood.models.nucleotide.layout import (
@@ -34,16 +27,13 @@ from phylowf.likelihood.models.nucleotide.layout import (
     VARIANCE,
     edge_values,
 )
+from phylowf.likelihood.models.nucleotide.refitter import NucleotideRefitter
 from phylowf.likelihood.models.nucleotide.starts import plain_start, shaken_start
 from phylowf.likelihood.optimise.quasi_newton import Effort
-from phylowf.threads import in_parallel
-from phylowf.tree.arcs import Arcs
-from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
 
-_LOCAL = Effort(tolerance=0.03, most_steps=60)
+_CELLS_FOR_SLABS = 60_000  # taxa times patterns
 _ORDERS = np.array(list(permutations(range(4))))
-_LEAST_CHANCE = 0.05
 
 
 class NucleotideFitter:
@@ -87,7 +77,9 @@ class NucleotideFitter:
         return shaken_start(self.model, parameters, leaves, random)
 
     def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
-        return estimate(self.model, self.part, tree, start, effort)
+        if self._has_free_matrices or self.part.patterns.masks.size < _CELLS_FOR_SLABS:
+            return estimate(self.model, self.part, tree, start, effort)
+        return estimate_in_slabs(self.model, self.part, tree, start, effort, curvature)
 
     def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats:
         return self.process(tree, parameters).log_likelihoods[: len(self.part.patterns.weights)]
@@ -144,58 +136,5 @@ class NucleotideFitter:
             np.ones(1),
         )
 
-    def refitter(self, tree: Tree, estimate: Estimate) -> "NucleotideRefitter":
-        return NucleotideRefitter(self, tree, estimate)
-
-
-class NucleotideRefitter:
-    """The subtrees around a region enter as leaves, so it is a small tree for the usual kernels."""
-
-    def __init__(self, fitter: NucleotideFitter, tree: Tree, estimate: Estimate) -> None:
-        self._fitter, self._tree = fitter, tree
-        self.process = fitter.process(tree, estimate.parameters)
-        self._views = Views.of(tree, Arcs.of(tree), fitter.part.sites, self.process)
-
-    @cached_property
-    def posterior(self) -> Posterior:
-        part, whole = self._fitter.part, Programs.of_tree(self._tree)
-        matrices = self.process.for_blocks()
-        return Posterior.of(whole, matrices, part.leaves, part.starts, _LEAST_CHANCE)
-
-    def refit(
-        self, regions: Sequence[Region], starts: Sequence[Floats], slack: float
-    ) -> list[Estimate]:
-        return in_parallel(lambda pair: self.refit_one(*pair), [*zip(regions, starts, strict=True)])
-
-    def refit_one(
-        self, region: Region, start: Floats, random: np.random.Generator | None = None
-    ) -> Estimate:
-        """With `random`, a general model starts afresh on the region's inner edges."""
-        model, part, tree = self._fitter.model, self._fitter.part, region.tree
-        # Leaf 0 of the small tree is all that lies above, and hangs from its root with no change.
-        edges = [node for node in region.nodes if node != tree.root]
-        place = {edge: number for number, edge in enumerate(edges, 1)}
-        last = len(edges) + 1
-        parents = np.array([last, *(place.get(int(tree.parents[e]), last) for e in edges), -1])
-        parameters = start.copy()
-        rows = self._fitter.rows(parameters)
-        local = np.append(parameters[:SHARED], rows[[0, *edges]])
-        if random is not None:
-            local = shaken_start(model, local, 1 + len(region.subtrees), random)
-        free = exposures(model, part, local)
-        free[: SHARED + rows.shape[1]] = 0
-        leaves, log_scale = self._leaves(region)
-        problem = problem_of(model, Sites(leaves, part.sites.weights), parents, is_local=True)
-        found = climbed(problem, local, free, ceilings(local), _LOCAL)
-        rows[edges] = self._fitter.rows(found.parameters)[1:]
-        return Estimate(parameters, found.log_likelihood + log_scale, False)
-
-    def _leaves(self, region: Region) -> tuple[Floats, float]:
-        views, subtrees = self._views, [2 * node for node in region.subtrees]
-        above = 0 if region.top is None else 2 * region.top + 1
-        leaves, log_scale = views.beyond[[above, *subtrees]], views.log_scales[subtrees].sum()
-        if region.top is None:
-            leaves[0] = self.process.roots[:, None, :, None]
-            return leaves, log_scale
-        leaves[0] *= views.heads[above][:, None, :, None]
-        return leaves, log_scale + views.log_scales[above]
+    def refitter(self, tree: Tree, estimate: Estimate) -> NucleotideRefitter:
+        return NucleotideRefitter(self.model, self.part, tree, estimate)

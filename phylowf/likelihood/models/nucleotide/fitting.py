@@ -1,6 +1,6 @@
 """One part's model on one tree: evaluating it, and fitting it from a start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.models import F84, Model
+from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import EVALUATE, FULL, Estimate
 from phylowf.likelihood.models.gamma import GAMMA_RATES, MOST_VARIANCE, rate_table
 from phylowf.likelihood.models.kinds import Edges, Rates
@@ -23,10 +24,11 @@ from phylowf.likelihood.models.nucleotide.layout import (
 )
 from phylowf.likelihood.models.nucleotide.maximise import maximise
 from phylowf.likelihood.models.nucleotide.objective import Problem
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.quasi_newton import Effort, promised_gain, revive
 from phylowf.tree.tree import Tree
 
 _MOST_PER_EDGE = 50.0
+_FINEST_IN_SLABS, _CONVERGED_IN_SLABS, _MOST_REVIVALS = 1e-3, 0.02, 8
 _NO_TABLE, _NO_CLOCK = np.empty((0, GAMMA_RATES)), np.empty(0)
 _FIRST_STATES, _SECOND_STATES = np.triu_indices(4, 1)
 
@@ -78,7 +80,18 @@ def evaluated(problem: Problem, parameters: Floats) -> Evaluation:
 
 
 def process_of(model: Model, part: Part, tree: Tree, parameters: Floats) -> Evaluation:
-    return evaluated(problem_of(model, part.sites, tree.parents), parameters)
+    found = part.slabs.each(lambda s: evaluated(problem_of(model, s, tree.parents), parameters))
+    return (
+        found[0]
+        if len(found) == 1
+        else replace(
+            found[0],
+            counts=np.sum([own.counts for own in found], axis=0),
+            log_likelihood=sum(own.log_likelihood for own in found),
+            log_likelihoods=np.concatenate([own.log_likelihoods for own in found]),
+            slopes=np.sum([own.slopes for own in found], axis=0),
+        )
+    )
 
 
 def estimate(
@@ -87,6 +100,36 @@ def estimate(
     """Climb from one start to a maximum of the likelihood."""
     problem = problem_of(model, part.sites, tree.parents)
     return climbed(problem, start, exposures(model, part, start), ceilings(start), effort)
+
+
+def estimate_in_slabs(
+    model: Model, part: Part, tree: Tree, start: Floats, effort: Effort, curvature: Curvature
+) -> Estimate:
+    """Like `estimate`, but from Python: worth it where an evaluation takes milliseconds."""
+
+    def evaluate(parameters: Floats) -> tuple[float, Floats]:
+        def of_slab(sites: Sites) -> tuple[float, Floats]:
+            problem = problem_of(model, sites, tree.parents)
+            found = maximise(problem, parameters, parameters, parameters, EVALUATE)
+            return found.log_likelihood, found.slopes
+
+        values, slopes = zip(*part.slabs.each(of_slab), strict=True)
+        return sum(values), np.sum(slopes, axis=0)
+
+    if not effort.most_steps:
+        return Estimate(start, evaluate(start)[0], False, curvature=curvature)
+    parameters, steps, value = start, 0, -np.inf
+    tolerance = max(effort.tolerance, _FINEST_IN_SLABS)
+    for _ in range(_MOST_REVIVALS):
+        left = Effort(tolerance, effort.most_steps - steps, 3 if curvature.lessons else 5)
+        limits = exposures(model, part, parameters), ceilings(parameters)
+        climb = curvature.climbed(evaluate, tree, SHARED, parameters, limits, left)
+        parameters, steps = climb.parameters.copy(), steps + int(climb.state["steps"][0])
+        before, value = value, float(climb.state["value"][0])
+        converged = promised_gain(climb) < _CONVERGED_IN_SLABS
+        if value - before < tolerance or steps >= effort.most_steps or not revive(climb):
+            break
+    return Estimate(parameters, value, converged, steps, curvature=curvature)
 
 
 def climbed(

@@ -69,7 +69,7 @@ def maximise(
     for attempt in range(_MOST_REVIVALS):
         if not revive(climb) and attempt:
             break
-        left = Effort(effort.tolerance, effort.most_steps - steps, effort.patience, effort.noise)
+        left = Effort(effort.tolerance, effort.most_steps - steps, *effort[2:])
         begin(climb)
         while advance(climb, evaluate(problem, work, climb.parameters, climb.slopes), left):
             pass
@@ -80,7 +80,8 @@ def maximise(
             break
         best = climb.state[0].value
         _copy(climb.parameters, parameters)
-        if (attempt and gain < effort.tolerance) or steps >= effort.most_steps:
+        is_far = effort.slack * abs(effort.goal - best) > 1.0
+        if (attempt and gain < effort.tolerance) or steps >= effort.most_steps or is_far:
             break
     else:
         return Maximum(best, False, steps, work, climb.slopes)
