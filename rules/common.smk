@@ -7,7 +7,7 @@ from phylowf.files.text import read_json
 from phylowf.treatments.names import TREATED, split_name
 from phylowf.workflow.record import Plan
 from phylowf.workflow.registry import STEPS
-from phylowf.workflow.resources import megabytes, minutes
+from phylowf.workflow.resources import forecast_megabytes, forecast_minutes, megabytes, minutes
 from phylowf.workflow.stages import replication
 
 ENVIRONMENT = "environment.yaml"
@@ -104,6 +104,27 @@ def planned(question, step):
         return question(step, dict(wildcards), plans_of(wildcards["dataset"])[wildcards["subset"]])
 
     return answer
+
+
+def forecast_for(wildcards):
+    return plans_of(wildcards.dataset)[wildcards.subset].shape.forecast
+
+
+def forecast_needs():
+    """`needs`, for the long jobs of the likelihood stage."""
+
+    def scaled(amount):
+        return lambda wildcards, attempt: attempt * amount(forecast_for(wildcards))
+
+    return {"mem_mb": scaled(forecast_megabytes), "runtime": scaled(forecast_minutes)}
+
+
+def planned_threads(wildcards):
+    """On one machine, batches side by side use the cores better than threads do."""
+    useful = forecast_for(wildcards).threads
+    if workflow.non_local_exec or workflow.remote_exec:
+        return useful
+    return max(min(useful, workflow.cores // int(wildcards.get("batches", 1))), 1)
 
 
 def batches_of(step):

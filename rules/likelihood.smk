@@ -36,8 +36,9 @@ rule explore:
     priority: 2
     params:
         job=job_of("explore"),
+    threads: planned_threads
     resources:
-        **needs("explore"),
+        **forecast_needs(),
     conda:
         ENVIRONMENT
     script:
@@ -58,8 +59,9 @@ rule choose:
     priority: 2
     params:
         job=job_of("choose"),
+    threads: planned_threads
     resources:
-        **needs("choose"),
+        **forecast_needs(),
     conda:
         ENVIRONMENT
     script:
@@ -80,8 +82,9 @@ rule search:
     priority: 2
     params:
         job=job_of("search"),
+    threads: planned_threads
     resources:
-        **needs("search"),
+        **forecast_needs(),
     conda:
         ENVIRONMENT
     script:
@@ -103,8 +106,9 @@ rule likelihood:
     priority: 2
     params:
         job=job_of("likelihood"),
+    threads: planned_threads
     resources:
-        **needs("likelihood"),
+        **forecast_needs(),
     conda:
         ENVIRONMENT
     script:

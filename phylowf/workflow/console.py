@@ -16,10 +16,12 @@ from phylowf.files.text import read_json, read_text
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.words import counted, headline
 from phylowf.workflow.notes import Notes
-from phylowf.workflow.registry import STAGE_OF
+from phylowf.workflow.record import Plan
+from phylowf.workflow.registry import STAGE_OF, STEPS
 from phylowf.workflow.run import Run
 
 _LEAST_SILENCE, _MOST_SILENCE = 20, 600  # seconds; between them, a fifth of the time so far
+_WORTH_A_FORECAST = 120  # CPU seconds
 _OF_FAILED_JOBS = ("RuleException", "CalledProcessError", "SpawnedJobError", "WorkflowError")
 
 
@@ -96,6 +98,24 @@ class BriefConsole:
         minutes, seconds = divmod(round(self._last_line - self._began), 60)
         clock = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         print(f"[{clock}, {self._done} of {self._total} jobs] {line}", file=sys.stderr, flush=True)
+
+
+class Forecaster(NamedTuple):
+    """A filter for Snakemake's logger, which drops nothing and says what long work will cost."""
+
+    run: Run
+    cores: int
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        details = vars(record)
+        if details.get("event") == "job_info" and details["rule_name"] == "parts":
+            dataset, subset = (details["wildcards"][name] for name in ("dataset", "subset"))
+            plans = read_json(Path(self.run.results, dataset, STEPS["plan"].outputs["plans"]))
+            forecast = Plan.from_json(plans[subset]).shape.forecast
+            is_whole = "likelihood" in self.run.state.scopes[dataset].get(subset, ())
+            if is_whole and forecast.cpu_seconds >= _WORTH_A_FORECAST:
+                print(f"{label(dataset, subset)}: {forecast.sentence(self.cores)}", file=sys.stderr)
+        return True
 
 
 def _with_progress(job: _Job) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from phylowf.workflow import claim
 from phylowf.workflow.configuration import Configuration, as_typed, load_configuration
-from phylowf.workflow.console import BriefConsole, closing_lines
+from phylowf.workflow.console import BriefConsole, Forecaster, closing_lines
 from phylowf.workflow.failure import BRIEF, plain_errors
 from phylowf.workflow.run import Run
 
@@ -42,6 +42,7 @@ def attach(workflow: Any, config: Mapping[str, Any], is_imported: bool) -> Run:
 
     if not workflow.output_settings.dryrun:
         _SNAKEMAKE.addFilter(_on_start(begin))
+        _SNAKEMAKE.addFilter(Forecaster(run, workflow.resource_settings.cores or 1))
     return run
 
 

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from phylowf.errors import UserError
 from phylowf.files.text import checksum
+from phylowf.threads import MOST_THREADS, use_threads
 from phylowf.workflow.claim import state_file
 from phylowf.workflow.failure import BRIEF, logger, plain_errors
 from phylowf.workflow.folder import Folder
@@ -72,6 +73,7 @@ def job(snakemake: Any) -> Iterator[Outputs]:
         root = Path(tempfile.mkdtemp(dir=state.parent))
         outputs = Outputs({name: root / path for name, path in paths.items()})
         outputs.root = root
+        use_threads(min(snakemake.threads, MOST_THREADS))
         try:
             yield outputs
             receipt = _receipt(snakemake, folder, root)

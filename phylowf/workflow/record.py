@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
+from phylowf.workflow.forecast import Forecast
 from phylowf.workflow.settings import Settings
 
 
@@ -34,6 +35,10 @@ class Shape:
     @property
     def is_plain_dna(self) -> bool:
         return self.alphabet == "dna" and not (self.is_recoded or self.variable_only)
+
+    @property
+    def forecast(self) -> Forecast:
+        return Forecast.of(self.taxa, self.patterns, self.alphabet == "protein")
 
     def obstacle(self, taxa: tuple[int, int | None], most_cells: int | None = None) -> str:
         """Why a method of these limits cannot take the subset, or nothing if it can."""

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phylowf.files.text import files_in, read_json
+from phylowf.workflow.forecast import Forecast
 
 _LEAST_MEGABYTES, _LEAST_MINUTES = 1000, 15
+_MEMORY_MARGIN, _TIME_MARGIN = 2, 5  # over a forecast
 _PACKING = 5  # of a gzipped alignment
 
 
@@ -30,7 +32,7 @@ class Size(NamedTuple):
 
 
 def megabytes(kind: str, size: Size) -> int:
-    """`kind` is `reading`, `pairs` or `trees`. Tree stages refuse over 10 million cells."""
+    """`kind` is `reading`, `pairs` or `trees`. Beyond 10 million cells, trees go by blocks."""
     extra = {
         "reading": 0,
         "pairs": 400 * size.pairs,
@@ -46,3 +48,12 @@ def minutes(kind: str, size: Size) -> int:
         "trees": 120 * min(size.cells, 10) + 600 * min(size.pairs, 1),
     }
     return ceil(_LEAST_MINUTES + size.cells / 10 + extra[kind])
+
+
+def forecast_megabytes(forecast: Forecast) -> int:
+    return _LEAST_MEGABYTES + _MEMORY_MARGIN * forecast.megabytes
+
+
+def forecast_minutes(forecast: Forecast) -> int:
+    """Threads are taken to bring far less than they might."""
+    return ceil(_LEAST_MINUTES + _TIME_MARGIN * forecast.cpu_seconds / 60 / forecast.threads**0.5)

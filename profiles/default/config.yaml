@@ -4,7 +4,7 @@
 # itself, with a lock that ends with its process.
 rerun-incomplete: true
 nolock: true
-# Jobs take one core each, so there is nothing for the slower default scheduler to gain.
+# Most jobs take one core, so there is little for the slower default scheduler to gain.
 scheduler: greedy
 # The params hold a digest of each job's code and files, where the other triggers would go by dates
 # and paths.

@@ -1,11 +1,11 @@
 # Run on a Slurm cluster: `phylowf --slurm`, or `snakemake --profile profiles/slurm`.
-# Every job takes one thread. The rules scale their memory and run time to the data.
+# The rules scale their threads, memory and run time to the data.
 executor: slurm
 jobs: 100
 latency-wait: 60
 retries: 1  # with twice the memory and time
 local-cores: 1
-cores: 1  # per Slurm job, so that the rules of a group run one after another
+cores: 8  # the most for one Slurm job
 default-resources:
   mem_mb: 2000
   runtime: 60

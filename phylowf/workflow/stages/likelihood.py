@@ -74,7 +74,7 @@ MODEL_SETTINGS = ["models", "profiles", "rates"]
 
 
 def obstacle(shape: Shape) -> str:
-    return shape.obstacle(taxa=(3, 1000), most_cells=10_000_000)
+    return shape.obstacle(taxa=(3, 1000), most_cells=200_000_000)
 
 
 def nucleotide_obstacle(shape: Shape) -> str:

@@ -1,0 +1,38 @@
+"""What the likelihood stage should cost, from a subset's shape alone.
+
+The rates are those of `make bench-workflows`. Data with many doubtful clades cost several times as
+much as data with few, so a forecast gives the order of the cost and no more.
+"""
+
+import math
+from typing import NamedTuple
+
+_CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
+_MOST_THREADS = 8
+
+
+class Forecast(NamedTuple):
+    """Attributes: megabytes, threads: What its largest job needs, and can use."""
+
+    cpu_seconds: int
+    megabytes: int
+    threads: int
+
+    @classmethod
+    def of(cls, taxa: int, patterns: int, is_protein: bool) -> "Forecast":
+        cells = taxa * patterns
+        # Each edge has a cost of its own, as of some hundred patterns, for its matrices.
+        per_taxon = 2.4e-3 * (patterns + 700) if is_protein else 4e-4 * (patterns + 500)
+        seconds = per_taxon * taxa * (taxa / 20) ** 0.3
+        # The searches keep the site likelihoods of some dozens of trees for each taxon.
+        megabytes = 350 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
+        threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), _MOST_THREADS)
+        return cls(math.ceil(seconds), math.ceil(megabytes), threads)
+
+    def sentence(self, cores: int) -> str:
+        minutes = self.cpu_seconds / 60 / min(cores, self.threads)
+        time = f"{minutes / 60:.0f} hours" if minutes > 100 else f"{max(minutes, 2):.0f} minutes"
+        return (
+            f"the likelihood should take roughly {time}, and {self.megabytes / 1000:.1f} GB in its "
+            "largest job"
+        )
