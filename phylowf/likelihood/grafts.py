@@ -29,7 +29,7 @@ class Grafts:
             tree: What the change makes of the tree so far.
         """
         refitted = {local.tree.clades[node] for node in region.nodes}
-        touched = refitted | {c for c in self.base.tree.clades if c not in local.tree.node_of}
+        touched = refitted | {self.base.tree.clades[node] for node in region.replaced}
         tree, so_far = self._data.rooted(tree), self.fit.tree.node_of
         if touched & self._touched or any(
             c not in refitted and c not in so_far for c in tree.clades

@@ -9,19 +9,21 @@ from functools import cached_property
 
 import numpy as np
 
-from phylowf.arrays import Floats
-from phylowf.likelihood.carry import carried
+from phylowf.arrays import Booleans, Floats
+from phylowf.likelihood.carry import carried_into
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.regrafts import regraft_gains
 from phylowf.likelihood.fit import Fit, fitters
 from phylowf.likelihood.models.fitter import Fitter
 from phylowf.tree.arcs import beyond
-from phylowf.tree.moves import Move, interchanges
+from phylowf.tree.moves import Move, interchanges, regrafted
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree, members
 
 _RADIUS = 7  # edges, for subtrees that are neither long nor drifting
+_REACH = 3  # edges from a change, within which regrafts are tried again
+_FEWEST_REGRAFTS = 10
 _SHAKING_SLACK = 0.05
 _HOMES = 3  # that are tried for one that is
 # Refitting seldom makes up for a larger loss: so much, or so much for each site.
@@ -29,10 +31,15 @@ _MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE = 40.0, 0.02
 
 
 class Neighbourhood:
-    """Around one fitted binary tree."""
+    """Around one fitted binary tree.
 
-    def __init__(self, fit: Fit, data: Data) -> None:
+    Args:
+        searched: A tree whose regrafts have been tried. Only those near a change are tried again.
+    """
+
+    def __init__(self, fit: Fit, data: Data, searched: Tree | None = None) -> None:
         self.fit, self._data = fit, data
+        self._is_open = _near_changes(fit.tree, searched).repeat(2)  # by arc
         self._fitters = fitters(fit.model, data)
         pairs = zip(self._fitters, fit.estimates, strict=True)
         self._refitters = [fitter.refitter(fit.tree, estimate) for fitter, estimate in pairs]
@@ -46,7 +53,9 @@ class Neighbourhood:
         most_loss = max(_MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE * self._data.site_count)
         gains = self.regraft_gains
         homes, best = gains.argmax(axis=1), gains.max(axis=1)
-        leading = np.argsort(-best, kind="stable")[:regrafts]
+        leading = np.argsort(-best, kind="stable")[
+            : max(round(regrafts * self._is_open.mean()), min(regrafts, _FEWEST_REGRAFTS))
+        ]
         chosen = [(arc, homes[arc]) for arc in leading if best[arc] > -most_loss]
         for arc in self._restless:
             chosen += [(arc, edge) for edge in _apart(tree, gains[arc], _HOMES)]
@@ -55,8 +64,7 @@ class Neighbourhood:
             moves.append(Move(taxa, tree.clades[edge] & ~taxa))
         found: dict[Tree, Move] = {}
         for move in filter(is_wanted, moves):
-            if neighbour := move.applied_to(tree):
-                found.setdefault(neighbour, move)
+            found.setdefault(regrafted(tree, move, self._data.anchor), move)
         return found
 
     @cached_property
@@ -65,6 +73,7 @@ class Neighbourhood:
         tree = self.fit.tree
         radii = np.full(2 * tree.root, _RADIUS)
         radii[self._restless] = tree.root
+        radii[~self._is_open] = -1
         gains = np.zeros((len(radii), tree.root))
         for fitter, near in zip(self._fitters, self._refitters, strict=True):
             leaves, weights = fitter.part.leaves, fitter.part.patterns.weights
@@ -109,8 +118,8 @@ class Neighbourhood:
         return homes
 
     def refitted(self, moves: Mapping[Tree, Move], slack: float = 0.0) -> list[Fit]:
-        """Fit the trees that moves give, refitting their new edges and those that touch them."""
-        old, trees = self.fit.tree, [self._data.rooted(tree) for tree in moves]
+        """Fit trees that are held as this one is, refitting the new edges and those beside them."""
+        old, trees = self.fit.tree, list(moves)
         regions = [Region.between(old, tree) for tree in trees]
         # An interchange keeps the four edges around it as they are.
         moved = [move.moved if len(t.splits - old.splits) > 1 else 0 for t, move in moves.items()]
@@ -119,7 +128,8 @@ class Neighbourhood:
             self.fit.by_part(self._data), self._refitters, strict=True
         ):
             starts = [
-                carried(fitter, values, old, *pair) for pair in zip(trees, moved, strict=True)
+                carried_into(fitter, values, old, *pair)
+                for pair in zip(regions, moved, strict=True)
             ]
             by_part.append(near.refit(regions, starts, slack))
         return [
@@ -139,6 +149,19 @@ class Neighbourhood:
             (region, Fit(model, tree, tuple(estimates), is_full=False))
             for region, *estimates in zip(regions, *by_part, strict=True)
         ]
+
+
+def _near_changes(tree: Tree, searched: Tree | None) -> Booleans:
+    """For each edge."""
+    if searched is None:
+        return np.ones(tree.root, bool)
+    is_near, parents = np.zeros(tree.root, bool), tree.parents[:-1]
+    is_near[[tree.edge_of(split) for split in tree.splits - searched.splits]] = True
+    for _ in range(_REACH):
+        is_reached = np.append(is_near, False)
+        is_reached[parents[is_near]] = True
+        is_near = is_reached[:-1] | is_reached[parents]
+    return is_near
 
 
 def _shaken_within(

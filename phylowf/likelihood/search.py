@@ -34,6 +34,7 @@ class LikelihoodScorer:
     Args:
         is_careful: Also fit the trees whose local refits fall a little short, and fit finely.
         memory: Of earlier searches. A move that lost `clear_loss` or more is not tried again.
+        searched: The tree whose moves the memory holds.
         witness: Is shown every fit that is made.
     """
 
@@ -43,6 +44,7 @@ class LikelihoodScorer:
         is_careful: bool = False,
         constraint: Constraint | None = None,
         memory: Memory | None = None,
+        searched: Tree | None = None,
         clear_loss: float = 3.0,
         witness: Callable[[Fit], object] | None = None,
     ) -> None:
@@ -51,7 +53,7 @@ class LikelihoodScorer:
         self._data, self._is_careful, self._progress = data, is_careful, Progress()
         self._constraint, self._witness = constraint or Constraint(), witness
         self._memory: Memory = {} if memory is None else memory
-        self._clear_loss = clear_loss
+        self._searched, self._clear_loss = searched, clear_loss
 
     _grafts: Grafts  # the moves of the last screen that were taken
     _local: Fit  # that of the move last given out
@@ -78,7 +80,7 @@ class LikelihoodScorer:
         def is_hopeful(move: Move) -> bool:
             return self._memory.get(_attempt(move, current.tree), inf) > -self._clear_loss
 
-        near = Neighbourhood(current, self._data)
+        near, self._searched = Neighbourhood(current, self._data, self._searched), current.tree
         hopeful = near.moves(regrafts, is_hopeful)
         moves = {tree: move for tree, move in hopeful.items() if self._constraint.allows(tree)}
         fits = sorted(near.refitted(moves, slack), key=lambda fit: -fit.score)
@@ -130,6 +132,7 @@ class LikelihoodScorer:
 
     def forget(self) -> None:
         self._memory.clear()
+        self._searched = None
 
     def ranking(self) -> list[Fit]:
         return sorted(self.fitted.values(), key=lambda fit: -fit.score)

@@ -55,6 +55,31 @@ def interchanges(tree: Tree, edge: int) -> tuple[Move, Move]:
     return Move(tree.clades[left], target), Move(tree.clades[right], target)
 
 
+def regrafted(tree: Tree, move: Move, anchor: int) -> Tree:
+    """`move.applied_to` a binary tree that is held beside the anchor, and held likewise.
+
+    It takes time only for the edges that the move passes. The move must be an SPR of this tree.
+    """
+    cut, rest, parents = tree.edge_of(move.moved), tree.everything ^ move.moved, tree.parents
+    node = int(parents[cut]) if tree.clades[cut] == move.moved else cut
+    ends = move.target, rest ^ move.target
+    path, behind = [], cut if node != cut else int(parents[cut])
+    while not path or tree.side(behind, node) not in ends:
+        # Of the two ways on, take the one that holds one end of the target.
+        sides = {
+            other: tree.side(node, other) for other in tree.neighbours(node) if other != behind
+        }
+        onward = next(n for n, side in sides.items() if any(end & side == end for end in ends))
+        path.append(sides[onward])
+        behind, node = node, onward
+
+    def below(side: int) -> int:
+        return side ^ tree.everything if side >> anchor & 1 else side
+
+    gained = [below(side | move.moved) for side in path[1:]]
+    return tree.with_clades_replaced([below(side) for side in path[:-1]], gained)
+
+
 def nni_neighbours(tree: Tree) -> Iterator[tuple[Move, Tree]]:
     """All 2(n - 3) interchanges of a binary unrooted tree, with the trees that they give."""
     for edge in tree.inner_nodes[:-1]:

@@ -1,5 +1,6 @@
 """The one tree type."""
 
+from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -118,6 +119,32 @@ class Tree:
     def node_of(self) -> dict[int, int]:
         """The node above each clade."""
         return {clade: node for node, clade in enumerate(self.clades)}
+
+    def find(self, clade: int) -> int | None:
+        """Like `node_of.get`, for a tree that is asked too little to be worth that table."""
+        if not clade & (clade - 1):
+            return clade.bit_length() - 1
+        node = bisect_left(self.clades, clade, len(self.taxa))
+        return node if self.clades[node] == clade else None
+
+    def edge_of(self, side: int) -> int:
+        """The edge that has these taxa on one side, or else `KeyError`."""
+        for clade in (side, side ^ self.everything):
+            if (edge := self.find(clade)) is not None:
+                return edge
+        raise KeyError(side)
+
+    def with_clades_replaced(self, lost: Collection[int], gained: Collection[int]) -> "Tree":
+        """Of an unrooted tree. It is quicker than building a large one anew."""
+        inner = list(self.clades[len(self.taxa) :])
+        for clade in lost:
+            del inner[bisect_left(inner, clade)]
+        for clade in gained:
+            insort(inner, clade)
+        tree = Tree(self.taxa, (*self.clades[: len(self.taxa)], *inner))
+        changed = {clade ^ self.everything if clade & 1 else clade for clade in (*lost, *gained)}
+        vars(tree)["splits"] = self.splits ^ changed
+        return tree
 
     @cached_property
     def splits(self) -> frozenset[int]:

@@ -47,14 +47,14 @@ class Programs(NamedTuple):
         steps: list[Step] = []
         ends, first, slots = [0], 0, whole.slots
         for region in regions:
-            slot_of = {node: whole.slots + place for place, node in enumerate(region.nodes)}
             spare = whole.slots + len(region.nodes)
-            for place, node in enumerate(region.nodes):
+            for place in range(len(region.nodes)):
+                slot = whole.slots + place
                 if place < len(region.subtrees):
-                    steps.append((slot_of[node], region.subtrees[place], NONE, first + place))
+                    steps.append((slot, region.subtrees[place], NONE, first + place))
                 else:
-                    children = [slot_of[child] for child in region.tree.children[node]]
-                    spare = _join(steps, children, slot_of[node], first + place, spare)
+                    children = [whole.slots + child for child in region.children(place)]
+                    spare = _join(steps, children, slot, first + place, spare)
             ends.append(len(steps))
             first, slots = first + len(region.nodes), max(slots, spare)
         tops = [NONE if region.top is None else region.top for region in regions]

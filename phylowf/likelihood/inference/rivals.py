@@ -110,6 +110,7 @@ class Rivals:
             self._contenders.data,
             constraint=constraint,
             memory=self._memory,
+            searched=self._centre if self._memory else None,
             clear_loss=-0.05,
             witness=self._contenders.keep,
         )

@@ -89,9 +89,7 @@ class NucleotideRefitter:
         model, tree = self._model, region.tree
         # Leaf 0 of the small tree is all that lies above, and hangs from its root with no change.
         edges = [node for node in region.nodes if node != tree.root]
-        place = {edge: number for number, edge in enumerate(edges, 1)}
-        last = len(edges) + 1
-        parents = np.array([last, *(place.get(int(tree.parents[e]), last) for e in edges), -1])
+        parents = np.array([len(edges), *region.parents[: len(edges)], -2]) + 1
         parameters = start.copy()
         rows = edge_values(model.edges, parameters)
         local = np.append(parameters[:SHARED], rows[[0, *edges]])
