@@ -20,7 +20,6 @@ from phylowf.compilation.tiles import (
     load_states,
     log,
     store,
-    total,
     zero_lanes,
 )
 from phylowf.likelihood.engine.process import Process
@@ -38,7 +37,7 @@ class Views(NamedTuple):
     Attributes:
         beyond: P(the data beyond an arc | class, state at its head), rescaled for each pattern,
             in the layout of `Sites.leaves`.
-        log_scales: What the rescaling took from each arc's log-likelihood.
+        log_scales: What the rescaling took from the log-likelihoods, as arcs by groups by lanes.
         matrices: P(state at an arc's head | class, state at its tail).
         heads: P(class, state at an arc's head).
     """
@@ -60,21 +59,21 @@ class Views(NamedTuple):
         heads = np.stack([lower, upper], axis=1).reshape(-1, classes, 4).copy()
         beyond = np.empty((len(at), classes, starts[-1], 4, LANES), np.float32)
 
-        def fill(number: int) -> Floats:
+        log_scales = np.empty((len(at), starts[-1], LANES))
+
+        def fill(number: int) -> None:
             leaves, weights = slabs[number]
-            log_scales = np.zeros(len(heads))
             room = np.empty((len(heads), classes, _GROUPS_AT_ONCE, 4, LANES), np.float32)
+            views = cls(room, np.zeros((len(heads), _GROUPS_AT_ONCE, LANES)), matrices, heads)
             for first in range(0, len(weights), _GROUPS_AT_ONCE):
                 own = slice(first, first + _GROUPS_AT_ONCE)
                 count, start = len(weights[own]), starts[number] + first
                 room[: 2 * len(leaves) : 2, :, :count] = leaves[:, :, own]
-                views = cls(room, np.zeros(len(heads)), matrices, heads)
-                _fill(views, arcs, weights[own], np.empty((classes, 4, LANES)))
+                _fill(views, arcs, count, np.empty((classes, 4, LANES)))
                 beyond[:, :, start : start + count] = room[at, :, :count]
-                log_scales += views.log_scales
-            return log_scales[at]
+                log_scales[:, start : start + count] = views.log_scales[at, :count]
 
-        log_scales = np.sum(in_parallel(fill, range(len(slabs))), axis=0)
+        in_parallel(fill, range(len(slabs)))
         return cls(beyond, log_scales, matrices[at], heads[at])
 
 
@@ -88,23 +87,23 @@ def _leading_to(arcs: Arcs, wanted: Sequence[int]) -> Arcs:
 
 
 @kernel
-def _fill(views: Views, arcs: Arcs, weights: Floats, products: Floats) -> None:
+def _fill(views: Views, arcs: Arcs, groups: int, products: Floats) -> None:
     for arc in arcs.order:
         left, right = arcs.onward[arc, 0], arcs.onward[arc, 1]
-        logs = zero_lanes()
-        for group in range(len(weights)):
+        for group in range(groups):
             sums = zero_lanes() + _TINY
             for c in range(len(products)):
                 product = _message(views, left, c, group) * _message(views, right, c, group)
                 store(products, c, product)
                 sums += column_sums(product)
-            logs += log(sums) * load_lanes(weights, group)
+            logs = load_lanes(views.log_scales, (left, group))
+            logs += load_lanes(views.log_scales, (right, group))
+            store(views.log_scales, (arc, group), logs + log(sums))
             for c in range(len(products)):
                 # The floor keeps single precision clear of subnormal numbers, which are slow.
                 store(
                     views.beyond, (arc, c, group), load_states(products, c) * (1.0 / sums) + 1e-30
                 )
-        views.log_scales[arc] = views.log_scales[left] + views.log_scales[right] + total(logs)
 
 
 @inlined

@@ -73,18 +73,18 @@ class NucleotideRefitter:
         def refit(pair: tuple[Region, Floats]) -> Estimate:
             region, start = pair
             above, *subtrees = at = np.searchsorted(arcs, _arcs_out_of(region))
-            leaves, log_scale = views.beyond[at], views.log_scales[subtrees].sum()
+            leaves, logs = views.beyond[at], views.log_scales[subtrees].sum(axis=0)
             if region.top is None:
                 leaves[0] = self.process.roots[:, None, :, None]
             else:
                 leaves[0] *= views.heads[above][:, None, :, None]
-                log_scale += views.log_scales[above]
-            return self._refit(region, start, Sites(leaves, self._weights), log_scale, slack)
+                logs += views.log_scales[above]
+            return self._refit(region, start, Sites(leaves, self._weights), logs, slack)
 
         return in_parallel(refit, given)
 
     def _refit(
-        self, region: Region, start: Floats, sites: Sites, log_scale: float, slack: float
+        self, region: Region, start: Floats, sites: Sites, log_scales: Floats, slack: float
     ) -> Estimate:
         model, tree = self._model, region.tree
         # Leaf 0 of the small tree is all that lies above, and hangs from its root with no change.
@@ -96,12 +96,17 @@ class NucleotideRefitter:
         free = exposures(model, self._part, local)
         free[: SHARED + rows.shape[1]] = 0
         problem = problem_of(model, sites, parents, is_local=True)
+        log_scale = float(np.vdot(log_scales, self._weights))
         goal = self._estimate.score - log_scale
         effort = Effort(_FINEST, _MOST_STEPS, 3 if model.is_general else 0, 0.0, goal, slack)
         found = maximise(problem, local, free, ceilings(local), effort)
         rows[edges] = edge_values(model.edges, local)[1:]
-        score = found.log_likelihood + log_scale
-        return Estimate(parameters, score, False, curvature=self._estimate.curvature)
+        logs = (found.work.pruning.log_likelihoods + log_scales).astype(np.float32).ravel()
+        score, by_pattern = (
+            found.log_likelihood + log_scale,
+            logs[: len(self._part.patterns.weights)],
+        )
+        return Estimate(parameters, score, False, 0, 0.0, by_pattern, self._estimate.curvature)
 
 
 def _arcs_out_of(region: Region) -> list[int]:
