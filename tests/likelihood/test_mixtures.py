@@ -73,6 +73,7 @@ def naive_mixture(fitter, parameters, stratum):
         exchanges,
         fitter.composition.profiles * np.exp(own.get("tilt", 0)),
         shares / shares.sum(),
+        np.exp(own.get("pace", np.zeros(1))),
         rates,
         own["shift"],
         fitter.composition.axis,

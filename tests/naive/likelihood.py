@@ -51,16 +51,17 @@ def classes(name, parameters, edges):
     return [(frequencies / total, matrices), (odds / total, [np.eye(4)] * edges)]
 
 
-def composed_classes(exchanges, profiles, shares, rates, shift, axis, lengths, drifts):
+def composed_classes(exchanges, profiles, shares, paces, rates, shift, axis, lengths, drifts):
     """`classes` for any alphabet. `rates` are (rate, share); the last drift is the root's."""
     mixture = []
-    for (profile, share), (rate, rate_share) in product(zip(profiles, shares, strict=True), rates):
+    kinds = zip(profiles, shares, paces / np.average(paces, weights=shares), strict=True)
+    for (profile, share, pace), (rate, rate_share) in product(kinds, rates):
         weights = [profile * np.exp(shift + drift * axis) for drift in drifts]
         frequencies, matrices = [w / w.sum() for w in weights], []
         for length, own in zip(lengths, frequencies, strict=False):
             flows = exchanges * own
             generator = (flows - np.diag(flows.sum(axis=1))) / (own @ flows).sum()
-            matrices.append(expm(generator * rate * length))
+            matrices.append(expm(generator * pace * rate * length))
         mixture.append((frequencies[-1] * share * rate_share, matrices))
     return mixture
 

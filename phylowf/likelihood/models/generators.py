@@ -19,7 +19,7 @@ class Ingredients(NamedTuple):
     Attributes:
         exchanges: Strata by states by states.
         frequencies: Families by edges by states.
-        lengths: Strata by edges.
+        lengths: Families by edges.
         rates: Strata by members.
     """
 
@@ -100,7 +100,7 @@ def _set_generators(
         rates[member] = given.rates[stratum, member]
     for edge in range(len(generators)):
         exchanges, frequencies = given.exchanges[stratum], given.frequencies[family, edge]
-        scale = given.lengths[stratum, edge] / _mean_rate(exchanges, frequencies, states, flows)
+        scale = given.lengths[family, edge] / _mean_rate(exchanges, frequencies, states, flows)
         for i in range(len(states)):
             for j in range(len(states)):
                 generators[edge, i, j] = exchanges[i, j] * frequencies[j] * scale
@@ -121,7 +121,7 @@ def _add_slopes(
     exchanges, frequencies = given.exchanges[stratum], given.frequencies[family, edge]
     by_exchanges, by_frequencies = slopes.exchanges[family], slopes.frequencies[family, edge]
     mean = _mean_rate(exchanges, frequencies, states, flows)
-    scale, by_length = given.lengths[stratum, edge] / mean, 0.0
+    scale, by_length = given.lengths[family, edge] / mean, 0.0
     # A rate of change is also taken off the diagonal.
     for i in range(len(states)):
         diagonal = np.float64(by_generator[i, i])

@@ -22,6 +22,7 @@ from phylowf.likelihood.models.parts import (
     Exchanges,
     GammaRates,
     InvariableSites,
+    Paces,
     Responses,
     SiteRates,
     Speeds,
@@ -48,7 +49,15 @@ class Mixture:
         self.site_rates = _SITE_RATES[model.rates](part)
         self.composition = Composition(part, model.profiles)
         self.speeds, self.responses = Speeds(part), Responses(part, model.has_drift)
-        self._parts = self.exchanges, self.site_rates, self.composition, self.speeds, self.responses
+        self.paces = Paces(part, len(self.composition.profiles))
+        self._parts = (
+            self.exchanges,
+            self.site_rates,
+            self.composition,
+            self.speeds,
+            self.responses,
+            self.paces,
+        )
         self.parameters = [parameter for part in self._parts for parameter in part.parameters]
         self.shared = sum(parameter.start.size for parameter in self.parameters)
 
@@ -91,6 +100,8 @@ class Mixture:
         values, rows = self.values(parameters), self.rows(parameters)
         for name in {"exchanges", "shares"} & values.keys():  # only their ratios count
             values[name] /= values[name].mean(axis=1, keepdims=True)
+        if "pace" in values:
+            values["pace"] -= values["pace"].mean(axis=1, keepdims=True)
         if "tilt" in values:
             common = values["tilt"].mean(axis=1)
             values["shift"] += common
@@ -158,12 +169,13 @@ class Matrices:
         drift = self._responses[:, None] * mixture.drift(rows)
         self._frequencies = mixture.composition.frequencies(values, drift)
         self._shares = mixture.composition.shares(values)
+        self._paces = mixture.paces.factors(values, self._shares)
         rates, self._rate_shares = mixture.site_rates.classes(values)
         lengths = np.maximum(rows[:, LENGTH], _SHORTEST_SINGLE if is_single else 0.0)
         self._given = Ingredients(
             mixture.exchanges.matrices(values),
             self._frequencies.reshape(-1, len(rows), len(self._states)),
-            self._speeds[:, None] * np.where(is_root, 0.0, lengths),
+            (self._speeds[:, None] * self._paces).reshape(-1, 1) * np.where(is_root, 0.0, lengths),
             np.ascontiguousarray(rates),
         )
         shape = (self._shares.size, len(rows), rates.shape[1], *[len(self._states)] * 2)
@@ -195,10 +207,14 @@ class Matrices:
         by_class = np.einsum("scek,scemk->scm", self._roots, by_roots)
         by_shares = (by_class * self._rate_shares[:, None]).sum(axis=2)
         by_rate_shares = (by_class * self._shares[:, :, None]).sum(axis=1)
+        by_paced = np.where(is_root, 0.0, by.lengths).reshape(*self._paces.shape, -1)
+        by_paces = by_paced @ self._rows[:, LENGTH] * self._speeds[:, None]
+        by_lengths = np.einsum("sc,sce->se", self._paces, by_paced)
+        paces, through_paces = mixture.paces.slopes(self._paces, self._shares, by_paces)
         slopes, by_drift = mixture.composition.slopes(
-            values, self._frequencies, by_frequencies, by_shares
+            values, self._frequencies, by_frequencies, by_shares + through_paces
         )
-        by_lengths = np.where(is_root, 0.0, by.lengths)
+        slopes |= paces
         slopes |= mixture.exchanges.slopes(by.exchanges)
         slopes |= mixture.site_rates.slopes(values, by.rates, by_rate_shares)
         slopes |= mixture.speeds.slopes(values, by_lengths @ self._rows[:, LENGTH])

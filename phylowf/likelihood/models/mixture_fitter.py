@@ -93,8 +93,8 @@ class MixtureFitter(Mixture):
         parameters, frequencies = parameters.copy(), self.summary(parameters).frequencies
         values = self.values(parameters)
         strata, profiles = values["shares"].shape
-        if "tilt" in values:
-            values["tilt"][:] = 0.0
+        for name in {"tilt", "pace"} & values.keys():
+            values[name][:] = 0.0
         values["shares"][:] = random.dirichlet(np.ones(profiles), strata) + 0.01
         shares = self.composition.shares(values)
         values["shift"][:] = self.composition.shift_towards(frequencies, shares)

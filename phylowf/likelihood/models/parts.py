@@ -206,6 +206,34 @@ class Responses(Factors):
         return {"response": curvature[:, None]} if self.parameters else {}
 
 
+class Paces(Component):
+    """How fast the sites of each profile evolve. The mean over a stratum's sites is one."""
+
+    def __init__(self, part: Part, profiles: int) -> None:
+        if profiles > 1:
+            start = np.zeros((len(part.strata), profiles))
+            self.parameters = (Parameter("pace", start, start.size - len(start), np.inf, 1.0),)
+
+    def factors(self, values: Values, shares: Floats) -> Floats:
+        """Strata by profiles."""
+        factors = np.exp(np.clip(values.get("pace", 0.0), -10, 10))
+        return factors / (factors * shares).sum(axis=1, keepdims=True)
+
+    def slopes(
+        self, factors: Floats, shares: Floats, by_factors: Floats
+    ) -> tuple[dict[str, Floats], Floats]:
+        """The derivatives by the parameters, and by the shares."""
+        mean = (factors * by_factors).sum(axis=1, keepdims=True)
+        slopes = {"pace": factors * (by_factors - shares * mean)} if self.parameters else {}
+        return slopes, -factors * mean
+
+    def exposures(self, values: Values, activity: Activity) -> dict[str, Floats]:
+        if not self.parameters:
+            return {}
+        informative = np.minimum(activity.changes, 2 * activity.sites)[:, None]
+        return {"pace": 1 + 0.3 * informative * _normalised(values["shares"] + _LEAST_SHARE)}
+
+
 class Composition(Component):
     """On an edge with drift a, a class with profile f tends towards f exp(shift + a axis).
 
