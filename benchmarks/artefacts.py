@@ -1,12 +1,12 @@
 """Real data whose artefacts are known, with default settings, beside IQ-TREE's usual model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Row, alignment, data, run_workflow
-from benchmarks.programs import iqtree, iqtree_model
+from benchmarks.measure import Row, alignment, data, run_workflow, study_row
+from benchmarks.programs import iqtree_model, iqtree_search
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment, write_fasta
 from phylowf.files.text import read_json
@@ -14,13 +14,12 @@ from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import fit_tree
-from phylowf.likelihood.models import GTR_G
+from phylowf.likelihood.models import GTR_G, Model
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
 from phylowf.seeds import generator
 from phylowf.tables import read_table
-from phylowf.tree.compare import support
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
 from phylowf.tree.newick import parse_trees, read_result_support, read_result_tree, read_trees
@@ -70,8 +69,8 @@ def known_groups(name: str) -> Callable[[Path], Iterator[Row]]:
         settings = {"alignment": "alignment.fasta", "outgroup": OUTGROUPS[name], "stages": STAGES}
         cost, results = run_workflow(settings, folder), folder / "results/data"
         verdict = read_json(results / "comparison/all/verdict.json")
-        iqtree(folder, sites, "-m", iqtree_model(verdict["usual_model"]))
-        theirs = read_trees(folder / "out.treefile", sites.taxa)[0]
+        peer = iqtree_search(folder, sites, "-m", iqtree_model(verdict["usual_model"]))
+        theirs = read_trees(peer.tree_file, sites.taxa)[0]
         trees = {
             "iqtree": theirs,
             "usual": read_result_tree(results / "likelihood/all/best_reversible.nwk"),
@@ -90,28 +89,44 @@ def known_groups(name: str) -> Callable[[Path], Iterator[Row]]:
                 | {f"in_{who}": split(members) in tree.splits for who, tree in trees.items()}
                 | {"status": statuses.get(split(members), "absent"), "sites": sites.site_count}
                 | {"model": verdict["recommended_model"], "adequate": verdict["adequate"]}
-                | {"cpu_s": cost.cpu_s, "megabytes": cost.megabytes}
+                | {"cpu_s": cost.cpu_s, "megabytes": cost.megabytes, "iqtree_s": peer.cost.cpu_s}
             )
 
     case.__name__ = name
     return case
 
 
+def ufboot_support(folder: Path, sites: Alignment, usual: Model) -> dict[int, float]:
+    """In per cent, for the splits of IQ-TREE's tree."""
+    found = iqtree_search(folder, sites, "-m", iqtree_model(usual.name, "FO"), "-B", 1000)
+    return {split: float(value) for split, value in read_result_support(found.tree_file).items()}
+
+
+def support_row(case: str, gaps: Sequence[Sequence[float]], target: str = "") -> Iterator[Row]:
+    """`gaps` are ours, and then those of UFBoot."""
+    near, above = np.mean(np.abs(gaps) <= 10, axis=1), np.mean(gaps, axis=1)
+    yield study_row(f"{case}: share within 10 points", len(gaps[0]), near[0], target, near[1])
+    yield study_row(f"{case}: mean points above", len(gaps[0]), above[0], "", above[1])
+
+
 def ufboot(folder: Path) -> Iterator[Row]:
-    """The splits of IQ-TREE's tree, each with both programs' support under the usual model."""
+    """Our support beside UFBoot's under the usual model, and UFBoot's own from another seed."""
     for name in ("laurasiatherian", "frog_irisarri2012", "mito20"):
         sites = alignment(name)
         prepared = Data.of(sites)
         usual = candidates(sites, prepared)[0]
         ours = infer(sites, prepared, [usual]).supports["reversible"]
-        iqtree(folder, sites, "-m", iqtree_model(usual.name), "-B", 1000)
-        theirs = read_result_support(folder / "out.treefile")
-        gaps = [abs(100 * ours.get(split, 0.0) - float(value)) for split, value in theirs.items()]
-        case, near = f"{name}: support within 10 points of UFBoot", np.mean(np.less_equal(gaps, 10))
-        yield {"case": case, "runs": len(gaps), "ours": float(near), "target": "at least 0.9"}
+        theirs = ufboot_support(folder, sites, usual)
+        again = iqtree_search(
+            folder, sites, "-m", iqtree_model(usual.name, "FO"), "-B", 1000, "--seed", 2, "-wbt"
+        )
+        drawn = read_trees(again.folder / "out.ufboot", sites.taxa)
+        shares = {split: np.mean([split in tree.splits for tree in drawn]) for split in theirs}
+        gaps = [[100 * own.get(s, 0.0) - theirs[s] for s in theirs] for own in (ours, shares)]
+        yield from support_row(f"{name}, against UFBoot", gaps, "at least 0.9")
 
 
-def full_bootstrap(_: Path) -> Iterator[Row]:
+def full_bootstrap(folder: Path) -> Iterator[Row]:
     """Felsenstein's bootstrap, with a search for each of 100 replicates."""
     sites = alignment("frog_irisarri2012")
     found, trees = infer(sites, Data.of(sites), [GTR_G]), []
@@ -122,12 +137,10 @@ def full_bootstrap(_: Path) -> Iterator[Row]:
         prepared = Data.of(drawn)
         start = fit_tree(GTR_G, prepared, starting_tree(drawn, 0, seed=1), QUICK)
         trees.append(search_from(start, prepared)[0].tree)
-    best, ours = found.trees["reversible"], found.supports["reversible"]
-    gaps = [100 * (ours[best.split(edge)] - share) for edge, share in support(best, trees).items()]
-    case, near = "Frogs: support within 10 points of a full bootstrap", np.mean(np.abs(gaps) <= 10)
-    yield {"case": case, "runs": len(gaps), "ours": float(near), "target": ""}
-    case = "Frogs: mean points above the full bootstrap"
-    yield {"case": case, "runs": len(gaps), "ours": float(np.mean(gaps)), "target": ""}
+    ours, theirs = found.supports["reversible"], ufboot_support(folder, sites, GTR_G)
+    full = {split: 100 * np.mean([split in tree.splits for tree in trees]) for split in theirs}
+    gaps = [[100 * ours.get(s, 0.0) - full[s] for s in full], [theirs[s] - full[s] for s in full]]
+    yield from support_row("frog_irisarri2012, against a full bootstrap", gaps)
 
 
 def frogs_rivals(folder: Path) -> Iterator[Row]:
@@ -137,7 +150,7 @@ def frogs_rivals(folder: Path) -> Iterator[Row]:
         clades = read_table(folder / "results/data/comparison/all/clades.tsv")
         statuses.append({*zip(clades["taxa"], clades["status"], strict=True)})
     case, changed = "Frogs: statuses that their rival trees change", statuses[0] - statuses[1]
-    yield {"case": case, "runs": len(statuses[0]), "ours": float(len(changed)), "target": "0"}
+    yield study_row(case, len(statuses[0]), len(changed), "0")
 
 
 TABLES = {

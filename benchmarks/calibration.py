@@ -3,49 +3,78 @@
 Each case is a batch of alignments, and each alignment gets a row. Every second one drifts.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from benchmarks.measure import FOLDER, Row
-from benchmarks.programs import iqtree, iqtree_model
+from benchmarks.programs import iqtree_model, iqtree_search
 from phylowf.alignment.alphabet import DNA, PROTEIN, Alphabet
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.stage import infer
 from phylowf.seeds import generator
-from phylowf.studies.convergence import evolve_drifting, random_scenario
+from phylowf.studies.convergence import evolve_drifting, random_scenario, symbiont_scenario
 from phylowf.tables import read_table
 from phylowf.tree.newick import read_result_tree
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.phylogeny import Phylogeny
 
 SITES_AND_DRIFT = {DNA.name: (1000, 1.0), PROTEIN.name: (400, 2.0)}
-BATCHES, BATCH_SIZE = 25, 4
+BATCH_SIZE = 4
+BESIDE_IQTREE = 40  # the first alignments of each study
 
 
-def judged(alphabet: Alphabet, number: int, folder: Path) -> Row:
-    random, drifts = generator(1, "calibration", alphabet.name, number), bool(number % 2)
-    sites, drift = SITES_AND_DRIFT[alphabet.name]
-    scenario = random_scenario(int(random.integers(10, 31)), random, drift if drifts else 0.0)
-    drawn, true = evolve_drifting(scenario, sites, alphabet, random), scenario.tree
+class Study(NamedTuple):
+    """Attributes: is_random: Whether each alignment has its own tree, or the shipped example's."""
+
+    alphabet: Alphabet
+    is_random: bool
+    alignments: int
+
+    @property
+    def name(self) -> str:
+        return self.alphabet.name if self.is_random else f"symbiont_{self.alphabet.name}"
+
+
+STUDIES = [
+    Study(DNA, True, 112),
+    Study(PROTEIN, True, 24),
+    Study(DNA, False, 40),
+    Study(PROTEIN, False, 24),
+]
+
+
+def judged(study: Study, number: int, folder: Path) -> Row:
+    random, drifts = generator(1, "calibration", study.name, number), bool(number % 2)
+    sites, drift = SITES_AND_DRIFT[study.alphabet.name]
+    if study.is_random:
+        scenario = random_scenario(int(random.integers(10, 31)), random, drift * drifts)
+    else:
+        scenario = symbiont_scenario(drift * drifts)
+    drawn, true = evolve_drifting(scenario, sites, study.alphabet, random), scenario.tree
     prepared = Data.of(drawn)
     found = infer(drawn, prepared, candidates(drawn, prepared))
     phylogeny = Phylogeny(found.trees["reversible"], found.trees["recommended"], found.tables)
     verdict, clades = phylogeny.added_to(Verdict()), phylogeny.clades
-    iqtree(folder, drawn, "-m", iqtree_model(phylogeny.models[0]))
+    wrong_iqtree = math.nan
+    if number < BESIDE_IQTREE:
+        peer = iqtree_search(folder, drawn, "-m", iqtree_model(phylogeny.models[0]))
+        wrong_iqtree = len(read_result_tree(peer.tree_file).splits - true.splits)
 
     is_true = clades["split"].map(true.splits.__contains__).astype(bool)
     is_robust, is_strong = clades["status"] == "robust", clades["support_usual"] >= 95
     is_named = clades["status"].isin(["artefact", "suspect"])
     return {
-        "case": f"{alphabet.name} {number:02}",
+        "case": f"{study.name} {number:03}",
         "drifts": drifts,
         "model": phylogeny.model,
         "splits": len(true.splits),
         "wrong": len(phylogeny.recommended.splits - true.splits),
-        "wrong_iqtree": len(read_result_tree(folder / "out.treefile").splits - true.splits),
+        "wrong_iqtree": wrong_iqtree,
         "robust": is_robust.sum(),
         "robust_true": (is_robust & is_true).sum(),
         "false_alarm": (is_true & is_strong & is_named).any(),
@@ -55,38 +84,51 @@ def judged(alphabet: Alphabet, number: int, folder: Path) -> Row:
     }
 
 
-def batch(alphabet: Alphabet, first: int) -> Callable[[Path], Iterator[Row]]:
+def batch(study: Study, first: int) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
-        return (judged(alphabet, n, folder) for n in range(first, first + BATCH_SIZE))
+        return (judged(study, n, folder) for n in range(first, first + BATCH_SIZE))
 
-    case.__name__ = f"{alphabet.name}_{first:02}"
+    case.__name__ = f"{study.name}_{first:03}"
     return case
 
 
 def calibration(_: Path) -> Iterator[Row]:
     """The totals of the batches that have been run."""
-    for path in sorted(FOLDER.glob("calibration_*.tsv")):
-        name, rows = path.stem.removeprefix("calibration_"), read_table(path)
-        for measure, (count, total), target in _measures(rows):
-            case = {"case": f"{name}: {measure}", "alignments": len(rows)}
-            yield case | {"count": int(count), "of": int(total), "target": target}
-
-
-def _measures(rows: pd.DataFrame) -> Iterator[tuple[str, tuple[int, int], str]]:
+    tables = {study.name: read_table(FOLDER / f"calibration_{study.name}.tsv") for study in STUDIES}
+    rows = pd.concat(tables.values())
     sums, count = rows.sum(numeric_only=True), len(rows)
-    yield "robust clades that are true", sums[["robust_true", "robust"]], "at least 97%"
-    yield "alignments with a false alarm", (sums["false_alarm"], count), "at most 10%"
-    yield "alignments whose true tree is rejected", (sums["rejects_true"], count), "at most 7%"
+
+    def row(case: str, alignments: int, found: Iterable[int], target: str) -> Row:
+        part, whole = map(int, found)
+        return {
+            "case": case,
+            "alignments": alignments,
+            "count": part,
+            "of": whole,
+            "target": target,
+        }
+
+    yield row("Robust clades that are true", count, sums[["robust_true", "robust"]], "at least 97%")
+    yield row("Alignments with a false alarm", count, (sums["false_alarm"], count), "at most 10%")
+    yield row(
+        "Alignments whose true tree is rejected", count, (sums["rejects_true"], count), "at most 7%"
+    )
     named = sums[["strong_false_named", "strong_false"]]
-    yield "false clades with usual support of 95 that are named", named, "at least 80%"
+    yield row("False clades with usual support of 95 that are named", count, named, "at least 80%")
     targets = {True: "at most half of IQ-TREE's", False: "within 3 points of IQ-TREE"}
-    for drifts, own in rows.groupby("drifts"):
-        sums, kind = own.sum(numeric_only=True), "drifting" if drifts else "stationary"
-        yield f"wrong splits, {kind}", sums[["wrong", "splits"]], targets[drifts]
-        yield f"IQ-TREE's wrong splits, {kind}", sums[["wrong_iqtree", "splits"]], ""
+    for name, table in tables.items():
+        for drifts, own in table.dropna(subset="wrong_iqtree").groupby("drifts"):
+            sums, case = (
+                own.sum(numeric_only=True),
+                f"{name}, {'drifting' if drifts else 'stationary'}",
+            )
+            yield row(f"{case}: wrong splits", len(own), sums[["wrong", "splits"]], targets[drifts])
+            yield row(f"{case}: IQ-TREE's", len(own), sums[["wrong_iqtree", "splits"]], "")
 
 
 TABLES = {
-    f"calibration_{alphabet.name}.tsv": [batch(alphabet, n * BATCH_SIZE) for n in range(BATCHES)]
-    for alphabet in (DNA, PROTEIN)
+    f"calibration_{study.name}.tsv": [
+        batch(study, n) for n in range(0, study.alignments, BATCH_SIZE)
+    ]
+    for study in STUDIES
 } | {"calibration.tsv": [calibration]}

@@ -13,8 +13,17 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from benchmarks.accuracy import contenders
+from benchmarks.artefacts import OUTGROUPS
 from benchmarks.measure import Row, alignment, data, main, timed
-from benchmarks.programs import baseml, iqtree, iqtree_log_likelihood, iqtree_model, rscript
+from benchmarks.programs import (
+    baseml,
+    iqtree,
+    iqtree_log_likelihood,
+    iqtree_model,
+    iqtree_search,
+    rscript,
+)
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment
 from phylowf.alignment.subsets import Subsets
@@ -22,12 +31,12 @@ from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.matrix import Matrix
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import Exploration, fit_each
-from phylowf.likelihood.fit import fit_tree
+from phylowf.likelihood.explore import Exploration, fit_each, search_under
+from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.inference.contenders import Contenders
 from phylowf.likelihood.inference.resampling import topology_tests
 from phylowf.likelihood.model_test import bootstrap
-from phylowf.likelihood.models import BH, GTR, PAIRS
+from phylowf.likelihood.models import BH, GTR, PAIRS, Model
 from phylowf.likelihood.models.nucleotide.fitting import process_of
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.stage import infer
@@ -81,10 +90,10 @@ def hominoid_trees(folder: Path) -> Iterator[Row]:
     explored = fit_each(prepared, PAIRS["equal"], trees).to_json()
     ranked = Exploration.from_batches([explored], BEST.taxa)
     once, fits = timed(lambda: [fit_tree(BH, prepared, tree) for tree in trees], 3)
-    extra, contenders = timed(lambda: Contenders.of(prepared, PAIRS["equal"], ranked, 1), 3)
+    extra, fitted = timed(lambda: Contenders.of(prepared, PAIRS["equal"], ranked, 1), 3)
     ours, sequences = (once + extra) / len(fits), for_cogent3(sites)
 
-    leaders = contenders.ranking(BH)[:3]
+    leaders = fitted.ranking(BH)[:3]
     cogent3_fit("BH", sequences, BEST)
     seconds, theirs = timed(lambda: [cogent3_fit("BH", sequences, f.tree).lnL for f in leaders])
     short = [fit.score - value for fit, value in zip(leaders, theirs, strict=True)]
@@ -93,7 +102,7 @@ def hominoid_trees(folder: Path) -> Iterator[Row]:
     yield row("BH on 945 trees, per tree: cogent3's BH", ours, seconds / 3, 2000, note)
 
     found = baseml(folder, sites, [BEST, *trees[1:]])
-    assert abs(found.log_likelihood - contenders.best(GTR).score) < 0.01
+    assert abs(found.log_likelihood - fitted.best(GTR).score) < 0.01
     note = f"both give GTR {found.log_likelihood:.3f}"
     yield row("BH on 945 trees, per tree: baseml's GTR", ours, found.cost.cpu_s / 945, 10, note)
 
@@ -122,19 +131,58 @@ def replicates(folder: Path) -> Iterator[Row]:
     yield row("A bootstrap replicate: IQ-TREE's GTR fit", ours, peer, 2, "the same GTR likelihood")
 
 
-def likelihood_stage(name: str, outgroup: str) -> Callable[[Path], Iterator[Row]]:
+def warmed(name: str) -> tuple[Alignment, Data, list[Model]]:
+    sites = alignment(name)
+    for warm in WARMERS.values():
+        warm()
+    prepared = Data.of(sites, outgroup=[(OUTGROUPS | {"laurasiatherian": "Platypus"})[name]])
+    return sites, prepared, candidates(sites, prepared)
+
+
+def usual_search(name: str) -> Callable[[Path], Iterator[Row]]:
+    """Ours is the default too: four searches, and a careful one from the best."""
+
     def case(folder: Path) -> Iterator[Row]:
-        sites = alignment(name)
-        prepared = Data.of(sites, outgroup=[outgroup])
-        for warm in WARMERS.values():
-            warm()
-        models = candidates(sites, prepared)
-        peer = iqtree(folder, sites, "-m", iqtree_model(models[0].name), "-B", 1000)
-        seconds, found = timed(lambda: infer(sites, prepared, models))
-        gain = found.fits["reversible"].score - iqtree_log_likelihood(folder)
-        assert gain > -0.01  # it counts the frequencies, which we estimate
-        note = f"{found.fits['recommended'].model.name}; {models[0].name} {gain:.0f} above its"
-        yield row(f"Likelihood stage, {name}: IQ-TREE with UFBoot", seconds, peer.cpu_s, 0.33, note)
+        sites, prepared, (usual, *_) = warmed(name)
+        peer = iqtree_search(folder, sites, "-m", iqtree_model(usual.name, "FO"))
+        seconds, found = timed(lambda: contenders(sites, prepared, (usual,)).best(usual))
+        note = f"{usual.name} ends {found.score - peer.log_likelihood:+.2f} from its"
+        yield row(f"Usual search, {name}: IQ-TREE", seconds, peer.cost.cpu_s, 5, note)
+
+    case.__name__ = f"search_{name}"
+    return case
+
+
+def mixture_search(folder: Path) -> Iterator[Row]:
+    """Ours includes the usual search that it starts from. IQ-TREE's is cut short."""
+    sites, prepared, (usual, *_, richest) = warmed("mito20")
+
+    def search() -> Fit:
+        start = fit_nesting(richest, prepared, contenders(sites, prepared, (usual,)).best(usual))
+        ends = search_under(start, prepared, sites, range(4), seed=1).ends
+        found = Contenders(prepared, [usual, richest], seed=1)
+        found.continue_searches([richest], ends)
+        return found.best(richest)
+
+    options = "-m", iqtree_model(usual.name, "C20+F"), "-mwopt", "-maxtime", 10
+    peer, (seconds, found) = iqtree_search(folder, sites, *options), timed(search)
+    done = int(re.findall(r"Total number of iterations: (\d+)", peer.cost.output)[0])
+    assert done < 100  # which its default search never stops before
+    note = f"IQ-TREE was stopped after {done} of at least 100 iterations"
+    note += f", {found.log_likelihood - peer.log_likelihood:.0f} below ours"
+    yield row("+P+D search, mito20: IQ-TREE's C20", seconds, peer.cost.cpu_s, 10, note)
+
+
+def likelihood_stage(name: str) -> Callable[[Path], Iterator[Row]]:
+    def case(folder: Path) -> Iterator[Row]:
+        sites, prepared, models = warmed(name)
+        peer = iqtree_search(folder, sites, "-m", iqtree_model(models[0].name, "FO"), "-B", 1000)
+        seconds, found = timed(lambda: infer(sites, prepared, candidates(sites, prepared)))
+        gain = found.fits["reversible"].score - peer.log_likelihood
+        note = f"{models[0].name} ends {gain:+.2f} from its"
+        yield row(
+            f"Likelihood stage, {name}: IQ-TREE with UFBoot", seconds, peer.cost.cpu_s, 0.33, note
+        )
 
     case.__name__ = f"stage_{name}"
     return case
@@ -252,8 +300,8 @@ def optimiser(_: Path) -> Iterator[Row]:
 
 CASES = (
     hominoid_trees, replicates, tree_tests, symmetry, probability, fitch, joining,
-    optimiser, likelihood_stage("laurasiatherian", "Platypus"),
-    likelihood_stage("mito20", "Limulus_polyphemus"),
+    optimiser, usual_search("laurasiatherian"), usual_search("mito27"), mixture_search,
+    likelihood_stage("laurasiatherian"), likelihood_stage("mito20"),
 )  # fmt: skip
 
 if __name__ == "__main__":

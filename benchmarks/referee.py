@@ -1,24 +1,21 @@
 """The treatments and the gene trees, on real data."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.artefacts import OUTGROUPS, STAGES
-from benchmarks.measure import Row, alignment, data, run_workflow, study_row, timed
-from benchmarks.programs import iqtree, iqtree_log_likelihood
+from benchmarks.measure import Row, alignment, data, run, run_workflow, study_row
+from benchmarks.programs import iqtree_search
 from phylowf.alignment.read import read_file
-from phylowf.gene_trees.loci import gene_trees
-from phylowf.likelihood.models import GTR_G
-from phylowf.seeds import generator
+from phylowf.files.text import read_text
 from phylowf.tables import read_table
 from phylowf.treatments.strip import sites_left
+from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
-from phylowf.workflow.warm import warm_dna_mixtures, warm_likelihood, warm_starting_trees
-
-SAMPLED_LOCI = 20
+from phylowf.tree.newick import read_result_support, read_result_tree
 
 
 def stripping(_: Path) -> Iterator[Row]:
@@ -43,24 +40,38 @@ def opossum_positions(folder: Path) -> Iterator[Row]:
 
 
 def fishes_loci(folder: Path) -> Iterator[Row]:
-    """A seeded sample of the loci. IQ-TREE searches each under GTR+G, as with `-S`."""
-    whole, layout, *_ = read_file(data("uce_faircloth2013", "alignment.nex"))
-    for warm in (warm_likelihood, warm_dna_mixtures, warm_starting_trees):
-        warm()
-    rows = []
-    for name in generator(1, "loci").choice(list(layout.loci), SAMPLED_LOCI, replace=False):
-        locus = whole.at(layout.loci[name]).without_empty_rows()
-        seconds, found = timed(partial(gene_trees, name, locus, GTR_G))
-        cost = iqtree(folder, locus, "-m", "GTR+G")
-        rows.append((seconds, cost.cpu_s, found.log_likelihood - iqtree_log_likelihood(folder)))
-    ours, theirs, gains = np.transpose(rows)
-    case = f"{SAMPLED_LOCI} of the fishes' loci"
+    """The cost is that of asking for the gene trees once the likelihood stage is done."""
+    path = data("uce_faircloth2013", "alignment.nex")
+    run_workflow({"alignment": str(path), "stages": STAGES}, folder)
+    cost = run_workflow({"alignment": str(path), "stages": [*STAGES, "gene_trees"]}, folder)
+    results, (whole, layout, *_) = folder / "results/data", read_file(path)
+    peer = iqtree_search(folder, whole, "-m", "GTR+G", loci=layout.loci)
+    count, case = len(layout.loci), "The fishes' gene trees"
     yield study_row(
-        f"{case}: CPU seconds", SAMPLED_LOCI, ours.sum(), "no more than IQ-TREE", theirs.sum()
+        f"{case}: CPU seconds", count, cost.cpu_s, "no more than IQ-TREE", peer.cost.cpu_s
     )
+
+    ours = read_table(results / "gene_trees/loci.tsv")["log_likelihood"]
+    theirs = np.array(read_text(peer.folder / "out.partlh").split()[3:], float)
     yield study_row(
-        f"{case}: within 1 unit of IQ-TREE or above", SAMPLED_LOCI, np.mean(gains > -1), "0.9"
+        f"{case}: within 1 unit of IQ-TREE or above", count, np.mean(ours > theirs - 1), "0.9"
     )
+    agrees = _agrees_with_gcf(results, folder)
+    yield study_row(f"{case}: concordance equal to --gcf", len(agrees), np.mean(agrees), "1")
+
+
+def _agrees_with_gcf(results: Path, folder: Path) -> list[bool]:
+    """For each split of the usual tree."""
+    tree, genes = results / "likelihood/all/best_reversible.nwk", results / "gene_trees/usual.trees"
+    run(["iqtree2", "-t", tree, "--gcf", genes, "--prefix", "gcf", "--redo"], folder)
+    counts = pd.read_csv(folder / "gcf.cf.stat", sep="\t", comment="#", index_col="ID")
+    ours, best = read_table(results / "gene_trees/concordance.tsv"), read_result_tree(tree)
+    splits = [as_split(best.clade_of(group_names(g)), best.everything) for g in ours["taxa"]]
+    ours = ours.set_index(pd.Index(splits))[["concordant_usual", "decisive_usual"]]
+    return [
+        ours.loc[split].tolist() == counts.loc[int(number), ["gCF_N", "gN"]].tolist()
+        for split, number in read_result_support(folder / "gcf.cf.branch").items()
+    ]
 
 
 TABLES = {"referee.tsv": [stripping, opossum_positions, fishes_loci]}

@@ -1,22 +1,38 @@
 """How costs grow with the data and the cores: `python -m benchmarks.scaling [CASE ...]`."""
 
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import yaml
 
-from benchmarks.measure import Row, main, run, timed
+from benchmarks.measure import FOLDER, Row, data, main, run, timed
 from benchmarks.workflows import run_case
 from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.alphabet import PROTEIN
+from phylowf.alignment.read import read_alignment
+from phylowf.files.text import write_text
 from phylowf.likelihood.data import Data
+from phylowf.likelihood.engine.posterior import Posterior
+from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.pruning import prune
-from phylowf.likelihood.models import BH_G
+from phylowf.likelihood.engine.sweeps import Sweeps
+from phylowf.likelihood.explore import starting_tree
+from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
+from phylowf.likelihood.models import BH_G, GTR_G, model_named
+from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.models.nucleotide.fitting import evaluated, problem_of
 from phylowf.likelihood.models.nucleotide.objective import new_workspace
 from phylowf.likelihood.models.nucleotide.starts import plain_start
+from phylowf.likelihood.search import search_from
 from phylowf.seeds import generator
-from phylowf.studies.sequences import random_tree
+from phylowf.studies.convergence import evolve_drifting, random_scenario
+from phylowf.studies.sequences import evolve, random_tree
+from phylowf.threads import use_threads
+from phylowf.workflow.schema import PIPELINE
+from phylowf.workflow.warm import warm_protein_mixtures
 
 
 def row(case: str, value: float, target: str = "") -> Row:
@@ -50,6 +66,98 @@ def kernel(_: Path) -> Iterator[Row]:
     yield row("Its share of a large matrix product's", rate / peak)
 
 
+def protein_kernel(_: Path) -> Iterator[Row]:
+    """Single precision on both sides. Only the products of a matrix and a band are counted."""
+    taxa, random = 50, generator(1, "scaling", "protein")
+    scenario = random_scenario(taxa, random, 0.0)
+    prepared = Data.of(evolve_drifting(scenario, 3000, PROTEIN, random))
+    fit = fit_tree(model_named("LG+G"), prepared, scenario.tree, QUICK)
+    (part,), whole = prepared.parts, Programs.of_tree(fit.tree)
+    matrices = fit.processes(prepared)[0].for_blocks()
+    posterior = Posterior.of(whole, matrices, part.leaves, part.starts, 0.0)
+    sweeps = Sweeps(
+        posterior.entries(part.leaves, np.float32), whole, matrices[:0], whole, matrices
+    )
+    weights = 1 / sweeps.likelihoods()
+    # An inner node takes a product each way and an outer one; a leaf takes only the outer one.
+    operations = len(posterior.classes) * 2 * 20**2 * (3 * (taxa - 2) + taxa)
+    rate, square = (
+        operations / timed(lambda: sweeps.gradient(weights), 10)[0],
+        np.ones((1500, 1500), np.float32),
+    )
+    peak = 2 * 1500**3 / timed(lambda: square @ square, 10)[0]
+    yield row("The 20-state engine's GFLOP/s", rate / 1e9)
+    yield row("Its share of a large product's, in single precision", rate / peak, "at least 0.5")
+
+
+def fit_fixed_tree(taxa: int, sites: int) -> None:
+    """Under the usual model and +D. The simulation is not counted in the seconds that it prints."""
+    random = generator(1, "fixed tree", taxa)
+    tree = random_tree(taxa, random)
+    pieces = [evolve(tree, sites // 10, random, kappa=4, shape=0.5).symbols for _ in range(10)]
+    alignment = Alignment(tree.taxa, np.hstack(pieces))
+
+    def fit() -> Fit:
+        prepared = Data.of(alignment)
+        return fit_nesting(GTR_G.with_parts(drift=True), prepared, fit_tree(GTR_G, prepared, tree))
+
+    seconds, found = timed(fit)
+    assert found.converged
+    print(seconds)
+
+
+def fixed_tree(folder: Path) -> Iterator[Row]:
+    def cost(taxa: int, sites: int) -> np.ndarray:
+        code = f"from benchmarks.scaling import fit_fixed_tree; fit_fixed_tree({taxa}, {sites})"
+        found = run([sys.executable, "-c", code], folder, PYTHONPATH=str(FOLDER.parent))
+        return np.array([float(found.output.split()[-1]), found.megabytes])
+
+    cost(10, 100_000)  # compiles
+    large = cost(100, 1_000_000)
+    yield row(
+        "100 taxa by a million sites, GTR+G and +D on a fixed tree: CPU seconds",
+        large[0],
+        "at most 1,800",
+    )
+    yield row("The same: MB", large[1], "at most 6,000")
+    middle = cost(100, 100_000)
+    for what, growth in (
+        ("sites", large / middle),
+        ("taxa", cost(1000, 10_000) / cost(100, 10_000)),
+    ):
+        yield row(f"Growth in that time at ten times the {what}", growth[0], "at most 12")
+        yield row(f"Growth in that memory at ten times the {what}", growth[1], "at most 12")
+
+
+def threads(_: Path) -> Iterator[Row]:
+    sites = read_alignment(data("symbiont_protein_husnik2011", "sample.fasta"))
+    prepared, model = Data.of(sites), model_named("LG+G+P+D")
+    warm_protein_mixtures()
+    start, seconds, ends = fit_tree(model, prepared, starting_tree(sites, 0, 1), QUICK), [], []
+    for count in (1, 2):
+        use_threads(count)
+        began = time.perf_counter()
+        ends.append(search_from(start.unlearnt(), prepared)[0].to_json())
+        seconds.append(time.perf_counter() - began)
+    assert ends[0] == ends[1]
+    case = "Speed-up of one search on 2 threads: the symbionts' protein sample, +P+D"
+    yield row(case, seconds[0] / seconds[1], "at least 1.7")
+
+
+def scheduling(folder: Path) -> Iterator[Row]:
+    """Of Snakemake's own process, without its jobs."""
+    small = {"alignment": str(PIPELINE / "resources/weng_example1.fasta")}
+    write_text(
+        folder / "ten.yaml", yaml.safe_dump({"datasets": {f"d{n}": dict(small) for n in range(10)}})
+    )
+    code = "import atexit, time; atexit.register(lambda: print(time.process_time()));"
+    code += "from snakemake.cli import main; main()"
+    options = "-s", PIPELINE / "Snakefile", "--cores", 2, "--configfile", "ten.yaml"
+    found = run([sys.executable, "-c", code, *options], folder)
+    yield row("Snakemake's own CPU seconds for ten small datasets", float(found.output.split()[-1]))
+    yield row("Those of their jobs", found.cpu_s - float(found.output.split()[-1]))
+
+
 def compilation(folder: Path) -> Iterator[Row]:
     cache = str(folder / "cache")
     first, second = (run_case("7_taxa_2000_sites", folder, 2, PHYLOWF_CACHE=cache) for _ in "12")
@@ -75,4 +183,17 @@ def loci(folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main({"scaling.tsv": (kernel, compilation, cores, loci)})
+    main(
+        {
+            "scaling.tsv": (
+                kernel,
+                protein_kernel,
+                fixed_tree,
+                threads,
+                scheduling,
+                compilation,
+                cores,
+                loci,
+            )
+        }
+    )

@@ -89,11 +89,16 @@ def random_scenario(taxa: int, random: np.random.Generator, drift: float) -> Sce
     return Scenario(tree.with_lengths(lengths), by_edge)
 
 
+def symbiont_scenario(drift: float) -> Scenario:
+    """The example's tree, which has no edge too short to be found, with this drift in both."""
+    by_edge = np.zeros(EXAMPLE_TREE.root)
+    by_edge[[EXAMPLE_TREE.taxa.index(name) for name in ("Symbiont_A", "Symbiont_B")]] = drift
+    return Scenario(EXAMPLE_TREE, by_edge)
+
+
 def example() -> Alignment:
     """The shipped proteins, `resources/symbionts.fasta`."""
-    drift = np.zeros(EXAMPLE_TREE.root)
-    drift[[EXAMPLE_TREE.taxa.index(name) for name in ("Symbiont_A", "Symbiont_B")]] = 2.0
-    return evolve_drifting(Scenario(EXAMPLE_TREE, drift), 1000, PROTEIN, generator(1, "symbionts"))
+    return evolve_drifting(symbiont_scenario(2.0), 1000, PROTEIN, generator(1, "symbionts"))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ from phylowf.compilation.tiles import Tile, column_sums, store, zeros_like
 from phylowf.likelihood.engine.programs import LEFT, MATRIX, NONE, RIGHT, SLOT, Programs
 
 _CACHE_BYTES = 600_000
-_LEAST_BANDS, _MOST_BANDS = 8, 24
+_LEAST_BANDS, _MOST_BANDS = 14, 24
 _WORD_BITS = 32
 _SCRATCH = 0  # the first leaf's place among the partials, which leaves do not need
 
