@@ -207,12 +207,21 @@ def fit_nesting(richer: Model, data: Data, simpler: Fit, effort: Effort = FULL) 
                 other.drift(other.rows(parameters)) if isinstance(other, MixtureFitter) else None
             )
             lengths = np.nan_to_num(other.lengths(tree, parameters), nan=1.0)
-            starts.append(fitter.start_like(other.summary(parameters), lengths, drift))
+            start = fitter.start_like(other.summary(parameters), lengths, drift)
+            starts.append(fitter.with_profiles(tree, start))
         elif isinstance(other, NucleotideFitter) and other.model == richer.usual:
             starts.append(nested_start(richer, parameters, other.process(tree, parameters)))
         else:
             raise UserError(f"{richer.name} does not nest {simpler.model.name}.")
     return fit_from(richer, data, tree, starts, effort)
+
+
+def _has_other_maxima(model: Model, data: Data) -> bool:
+    """That further starts could find."""
+    return model.is_general or any(
+        isinstance(fitter, MixtureFitter) and fitter.is_worth_restarting
+        for fitter in fitters(model, data)
+    )
 
 
 def fit_like(known: Fit, data: Data, tree: Tree, effort: Effort = FULL) -> Fit:
@@ -246,7 +255,7 @@ def finished(fit: Fit, data: Data) -> Fit:
 def with_starts(fit: Fit, data: Data, starts: int, seed: int) -> Fit:
     """Try further starts of a model with several maxima, until there have been this many."""
     fit = finished(fit, data)
-    if not (fit.model.is_general or fit.model.profiles) or fit.starts >= starts:
+    if fit.starts >= starts or not _has_other_maxima(fit.model, data):
         return fit
     random = generator(seed, "starts", topology(fit.tree), fit.starts)
     while fit.starts < starts:

@@ -8,15 +8,18 @@ from urllib.parse import unquote
 
 from phylowf.alignment.subsets import RESERVED
 from phylowf.errors import LIKELY_ERROR, listing
-from phylowf.files.text import write_text
+from phylowf.files.names import short_names
+from phylowf.files.text import read_json, write_text
 from phylowf.report import assumptions
 from phylowf.report.blocks import Section, pictures
 from phylowf.report.methods import paragraph
 from phylowf.report.results import Results
 from phylowf.report.sensitivity import Grid
 from phylowf.report.templates import render
-from phylowf.verdict.words import NO_LOCI, Loci, headline, omissions, sentences
+from phylowf.verdict.conclusion import Verdict
+from phylowf.verdict.words import NO_LOCI, Loci, advice, findings, headline, omissions, with_names
 from phylowf.workflow.notes import Notes
+from phylowf.workflow.registry import STEPS
 
 _ADVICE_ON_ERRORS = (
     "Check the alignment first: its likely error, named above, can cause all of this."
@@ -40,7 +43,7 @@ def dataset_section(subsets: Sequence[Results], figures: Path) -> dict[str, Any]
     return {
         "html": render("dataset.html", subsets=parts, notes=notes, **names),
         "headlines": [
-            (s.name, s.verdict.assumptions, opening + headline(s.verdict)) for s in subsets
+            (s.name, s.verdict.assumptions, opening + headline(_for_prose(s))) for s in subsets
         ],
         "methods": paragraph(subsets),
     }
@@ -67,26 +70,34 @@ def _summary(results: Results, notes: Notes, grid: Grid) -> dict[str, Any]:
         table = assumptions.loci(results)
         failing = list(table["subset"][table["verdict"] == "fail"])
         loci = Loci(failing, len(table), (table["verdict"] == "pass").sum())
-    words = sentences(verdict, loci) if results.has_sequences else _on_matrix(results)
-    words[-1:-1] = filter(
-        None, [_on_treatment(results), grid.sentence() if results.is_first else ""]
-    )
-    if results.treatment.get("treatment") and not results.is_first:
-        words[-1] = "This analysis is a check on the first, and does not replace its tree."
-    elif (
-        results.is_first
-        and not grid.sentence()
-        and verdict.models
-        and (verdict.clades or verdict.unexplained or verdict.assumptions == "violated")
-    ):
-        words[-1] += _suggestion(results)
+    if results.has_sequences:
+        found, last = findings(_for_prose(results), loci), _advice(results, loci, grid)
+    else:
+        *found, last = _on_matrix(results)
+    found += filter(None, [_on_treatment(results), grid.sentence() if results.is_first else ""])
     return {
         "name": results.name,
         "size": size,
         "verdict": verdict,
-        "sentences": [*words[:-1], _ADVICE_ON_ERRORS] if notes.errors else words,
+        "sentences": [*found, _ADVICE_ON_ERRORS if notes.errors else last],
         "omissions": omissions(verdict),
     }
+
+
+def _for_prose(results: Results) -> Verdict:
+    """With the taxa called as they are in the figures."""
+    taxa = read_json(results.folder / STEPS["ingest"].outputs["summary"])["taxa"]
+    return with_names(results.verdict, short_names(taxa))
+
+
+def _advice(results: Results, loci: Loci, grid: Grid) -> str:
+    verdict = results.verdict
+    if results.treatment.get("treatment") and not results.is_first:
+        return "This analysis is a check on the first, and does not replace its tree."
+    is_doubtful = verdict.clades or verdict.unexplained or verdict.assumptions == "violated"
+    if results.is_first and not grid.sentence() and verdict.models and is_doubtful:
+        return advice(verdict, loci) + _suggestion(results)
+    return advice(verdict, loci)
 
 
 def _on_treatment(results: Results) -> str:

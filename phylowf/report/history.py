@@ -13,6 +13,7 @@ from phylowf.report.results import Results
 from phylowf.tree.newick import parse_tree
 from phylowf.verdict.words import p_value
 
+_AGE_AXIS = "Time before the youngest tip"
 _ROOTED_BY = {
     "clock": "where it fits best",
     "outgroup": "by the outgroup",
@@ -44,10 +45,11 @@ def _clock_blocks(results: Results) -> Iterator[Block]:
     ][0].startswith("no date is"):
         yield from _dating_blocks(results, tips)
     if tree := results.tree("clock", "smoothed"):
-        note = results.table("clock", "node_ages")["note"][0]
+        root = results.table("clock", "node_ages").iloc[-1]
+        note = root["note"]
         yield Picture.of(
             "smoothed_tree",
-            tree_figure(tree, "Time since the root"),
+            tree_figure(tree, _AGE_AXIS, origin=-root["age"], shows_ages=True),
             "Ages without a strict clock.",
             "Rates may change along the tree, but as little as possible."
             + f" Ages: {note}." * bool(note),
@@ -78,7 +80,7 @@ def _relaxed_blocks(results: Results) -> Iterator[Block]:
         spans = ages[["age_high", "age_low"]].to_numpy()
         yield Picture.of(
             f"relaxed_{model}",
-            tree_figure(tree, "Time before the youngest tip", origin=-root["age"], spans=-spans),
+            tree_figure(tree, _AGE_AXIS, origin=-root["age"], spans=-spans, shows_ages=True),
             f"Ages under {name}.",
             f"Bars are 95% intervals. The root's age is {root['age']:.4g} ({root['age_low']:.4g} "
             f"to {root['age_high']:.4g}); without the sequences, the priors alone give "

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypedDict
 Assumptions = Literal["hold", "violated", "untestable"]
 ModelFit = Literal["not_rejected", "rejected", "not_tested"]
 TreeChange = Literal["same", "differs", "differs_significantly", "not_tested", "too_few_data"]
-Kind = Literal["clade", "tree", "constraint", "fixed"]
+Kind = Literal["clade", "tree", "constraint", "star", "fixed"]
 Answer = Literal["supported", "best", "not_rejected", "rejected", "not_tested"]
 
 

@@ -149,7 +149,9 @@ class Phylogeny:
         if p_rival is not None and own["in_best"] and name not in self._names_in_usual:
             p_rival = max(p_rival, self.p_au)
         answer: Answer = "rejected" if p_au < LEVEL else "not_rejected"
-        if own["in_best"]:
+        if kind == "star":
+            answer = "not_tested"
+        elif own["in_best"]:
             answer = "supported" if p_rival is not None and p_rival < LEVEL else "best"
         return Hypothesis(
             name=name, kind=kind, answer=answer, status=status, support=support,

@@ -1,6 +1,7 @@
 """A verdict in plain words. Only a robust clade is ever called safe."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import inf, isnan
 from typing import NamedTuple
 
@@ -66,17 +67,26 @@ def omissions(verdict: Verdict) -> list[str]:
     return [f"Left out: {in_prose(what, 10)} ({reason})." for reason, what in by_reason.items()]
 
 
-def sentences(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
-    """The clades, the user's hypotheses, the assumptions, what is unexplained, and what to do."""
+def findings(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
+    """The clades, the user's hypotheses, the assumptions, and what is unexplained."""
     found = [
         _tree(verdict),
         *_disputes(verdict),
         *map(answer, verdict.hypotheses),
         " ".join(filter(None, [_assumptions(verdict), _outliers(verdict), _causes(verdict, loci)])),
         _adequacy(verdict),
-        _advice(verdict, loci),
     ]
     return [sentence for sentence in found if sentence]
+
+
+def with_names(verdict: Verdict, names: Mapping[str, str]) -> Verdict:
+    """For prose, with other names for the taxa that it speaks of."""
+    return replace(
+        verdict,
+        taxa=[names.get(taxon, taxon) for taxon in verdict.taxa],
+        moved=[[names.get(taxon, taxon) for taxon in taxa] for taxa in verdict.moved],
+        directions={names.get(taxon, taxon): way for taxon, way in verdict.directions.items()},
+    )
 
 
 def p_value(p: float | None) -> str:
@@ -98,6 +108,8 @@ def counted(count: int, noun: str) -> str:
 
 def answer(hypothesis: Hypothesis) -> str:
     name, kind, found = hypothesis["name"], hypothesis["kind"], hypothesis["answer"]
+    if kind == "star":
+        return f"Your tree {name.removeprefix('user ')} has no clade, so there was nothing to test."
     if found == "not_tested":
         return f"Your clade {name} was not tested: too few taxa on one side of it have data here."
     p = p_value(hypothesis["p_au_rival" if found in ("supported", "best") else "p_au"])
@@ -226,8 +238,8 @@ def _adequacy(verdict: Verdict) -> str:
     )
 
 
-def _advice(verdict: Verdict, loci: Loci) -> str:
-    """It holds no names, so its backticks can only mark settings."""
+def advice(verdict: Verdict, loci: Loci = NO_LOCI) -> str:
+    """What to do. It holds no names, so its backticks can only mark settings."""
     model = verdict.recommended_model
     if verdict.assumptions == "untestable":
         return "Only an alignment in which sequences differ can show whether they hold."

@@ -70,13 +70,21 @@ def test_too_few_sites_for_the_general_model_still_give_an_answer(random):
 
 def test_clades_trees_and_constraints_are_tested(random):
     alignment = evolve(FIVE, 1000, random)
-    trees = [parse_tree(t) for t in ("(a,c,(b,(d,e)));", "(a,b,c,(d,e));", "(a,d,b,(c,e));")]
+    texts = "(a,c,(b,(d,e)));", "(a,b,c,(d,e));", "(a,d,b,(c,e));", "(a,b,c,d,e);"
+    trees = [parse_tree(text) for text in texts]
     hypotheses = Hypotheses(trees, clades={"true": ["d", "e"], "false": ["a", "e"]})
     found = infer(alignment, Data.of(alignment), WITH_DRIFT, 1, hypotheses)
     assert (status_of(found, "d", "e"), status_of(found, "a", "e")) == ("robust", "rejected")
     answers = found.tables["hypotheses"].query("model == 'GTR+G'").set_index("name")
-    assert answers["kind"].tolist() == ["clade", "clade", "tree", "constraint", "constraint"]
-    assert (answers["p_au"] >= 0.05).tolist() == [True, False, False, True, False]
+    assert answers["kind"].tolist() == [
+        "clade",
+        "clade",
+        "tree",
+        "constraint",
+        "constraint",
+        "star",
+    ]
+    assert (answers["p_au"] >= 0.05).tolist() == [True, False, False, True, False, True]
     assert answers.at["user 2", "tree"] == topology(FIVE)
     assert answers.at["true", "p_au_rival"] < 0.05
     labelled = found.tables["topologies"].query("label == 'user 1'")

@@ -53,7 +53,7 @@ def drawn(random, alphabet, name, taxa, sites, scale=0.3, strata=1, shape=with_p
 
 def naive_mixture(fitter, parameters, stratum):
     values, rows, size = fitter.values(parameters), fitter.rows(parameters), len(fitter.part.states)
-    own = {name: value[stratum] for name, value in values.items()}
+    own = {name: value[stratum % len(value)] for name, value in values.items()}
 
     def factor(name):
         factors = np.exp(values[name][:, 0]) if name in values else np.ones(len(fitter.part.strata))
@@ -83,7 +83,7 @@ def naive_mixture(fitter, parameters, stratum):
 
 
 @every_case
-@pytest.mark.parametrize(("scale", "strata"), [(1e-3, 1), (0.3, 2), (20, 1)])
+@pytest.mark.parametrize(("scale", "strata"), [(1e-3, 1), (0.3, 2), (0.3, 4), (20, 1)])
 def test_site_likelihoods_equal_the_sum_over_inner_states(random, alphabet, name, scale, strata):
     alignment, tree, fitter, parameters = drawn(random, alphabet, name, 4, 4, scale, strata)
     mixtures = [naive_mixture(fitter, parameters, stratum) for stratum in range(strata)]
@@ -108,7 +108,7 @@ def test_a_large_tree_does_not_underflow(random, precision):
 
 
 @every_case
-@pytest.mark.parametrize(("scale", "strata"), [(0.2, 2), (8, 1)])
+@pytest.mark.parametrize(("scale", "strata"), [(0.2, 2), (0.2, 4), (8, 1)])
 def test_the_gradient_equals_finite_differences(random, alphabet, name, scale, strata):
     _, tree, fitter, parameters = drawn(random, alphabet, name, 6, 40, scale, strata)
     evaluate = fitter.objective(tree, parameters, np.float64).evaluate

@@ -1,5 +1,5 @@
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from phylowf.studies.sequences import numbered_taxa, random_tree
 from phylowf.tree.compare import moved_clades, robinson_foulds, strict_consensus, support
 from phylowf.tree.enumeration import all_topologies, random_topology, topology_count
 from phylowf.tree.labels import node_names
-from phylowf.tree.moves import Move, nni_neighbours, resolved
+from phylowf.tree.moves import Move, nni_neighbours, regrafted, resolved
 from phylowf.tree.newick import (
     newick,
     parse_tree,
@@ -151,6 +151,20 @@ def test_inner_nodes_never_take_a_taxons_name():
 @pytest.mark.parametrize("text", ["(a,(b,(c,d)));", "(b,(a,(c,d)));", "(d,(c,(a,b)));"])
 def test_a_root_on_a_tips_edge_adds_no_split(text):
     assert parse_tree(text) == parse_tree("(a,b,(c,d));")
+
+
+def test_a_regraft_in_place_gives_the_tree_that_is_built_anew(random):
+    anchor, tried = 4, 0
+    tree = random_topology(numbered_taxa(9), random).beside(anchor)
+    sides = [side for clade in tree.clades[:-1] for side in (clade, clade ^ tree.everything)]
+    for moved, edge in product(sides, tree.edges):
+        move = Move(moved, tree.clades[edge] & ~moved)
+        expected = move.target and move.applied_to(tree)
+        if expected and expected != tree:
+            found, tried = regrafted(tree, move, anchor), tried + 1
+            assert found.clades == expected.beside(anchor).clades
+            assert found.splits == expected.splits
+    assert tried >= 2 * (9 - 3) * (2 * 9 - 7)  # the number of neighbours
 
 
 def test_one_far_move_is_told_as_one():

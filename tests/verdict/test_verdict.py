@@ -4,7 +4,7 @@ import pytest
 from phylowf.tree.newick import parse_tree
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.verdict import subset_verdict
-from phylowf.verdict.words import headline, sentences
+from phylowf.verdict.words import advice, findings, headline, with_names
 from phylowf.workflow.record import Plan, Shape, StagePlan
 
 FIRST, SECOND = "(A,B,(C,(D,E)));", "(A,(B,(D,E)),C);"
@@ -76,18 +76,29 @@ def test_a_tree_that_one_root_spares_is_spared_everywhere():
     assert (FIRST in spared.plausible_trees, spared.hypotheses[0]["p_au"]) == (True, 0.2)
 
 
+def test_a_star_is_not_called_the_best_tree():
+    found = judged(kind="star")
+    assert found.hypotheses[0]["answer"] == "not_tested"
+    assert "has no clade, so there was nothing to test" in " ".join(findings(found))
+
+
+def test_prose_can_call_the_taxa_by_shorter_names():
+    text = " ".join(findings(with_names(judged(), {"C": "see"})))
+    assert "Farthest out: see and A" in text
+
+
 def test_a_suspect_clade_is_not_supported_whatever_its_support():
     found = judged(WEAKENED)
     assert (found.recommended_tree, found.supported_tree) == (FIRST, "(A,B,C,(D,E));")
-    assert "Suspect" in sentences(found)[1]
-    assert sentences(found)[-1].endswith("Rely on its robust clades, and on no other.")
+    assert "Suspect" in findings(found)[1]
+    assert advice(found).endswith("Rely on its robust clades, and on no other.")
 
 
 def test_the_words_name_the_clades_and_the_outlying_taxa():
     found = judged(adequate=False)
     assert (found.usual_model, found.recommended_model, found.taxa) == (USUAL, BETTER, ["C", "A"])
     assert headline(found).endswith("clades under GTR+G+D: 1 artefact, 1 recovered, 1 robust.")
-    text = " ".join(sentences(found))
+    text = " ".join([*findings(found), advice(found)])
     assert "It changes 1 clade by moving " in text
     assert "A + B (clade 1: support 100, then 2)" in text
     assert "Farthest out: C and A (more G and C)." in text

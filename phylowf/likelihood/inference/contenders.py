@@ -154,8 +154,6 @@ class Contenders:
     def restarted(self, model: Model) -> Fit:
         """The best tree's fit, after further starts if the model estimates its profiles."""
         best = self.fit(model, self.best(model).tree)
-        if not model.profiles or len(self.data.states) == 20:
-            return best
         return self._store(with_starts(best, self.data, _PROFILE_STARTS, self.seed))
 
     def exchange_best_trees(self, models: Sequence[Model]) -> None:

@@ -53,7 +53,8 @@ def answers(hypotheses: Hypotheses, contenders: Contenders, rivals: Rivals) -> l
         if tree.is_resolved:
             trees.append((f"user {number}", "tree", contenders.fit(model, tree)))
         else:
-            trees.append((f"user {number}", "constraint", rivals.best_having(tree.splits)))
+            kind = "constraint" if tree.splits else "star"
+            trees.append((f"user {number}", kind, rivals.best_having(tree.splits)))
     leader = next(fit for fit in contenders.ranking(model) if fit.is_full)
     return found + [Answer(*tree, leader) for tree in trees]
 

@@ -21,6 +21,7 @@ from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.models.curvature import Curvature
 from phylowf.likelihood.models.fitter import FULL, Estimate, Summary
 from phylowf.likelihood.models.mixture import DRIFT, LENGTH, Matrices, Mixture
+from phylowf.likelihood.models.parts import MOST_PROFILE_SETS
 from phylowf.likelihood.optimise.quasi_newton import (
     MEMORY,
     Climb,
@@ -39,8 +40,10 @@ _LEAST_FULL, _LEAST_QUICK, _LEAST_LOCAL = 5e-4, 3e-3, 1e-2
 _FINEST = 0.004  # gain at which a climb stops
 _CONVERGED_GAIN = 0.02
 _SINGLE_NOISE = 3e-7  # in the log-likelihood, for one site and edge
-_FIRST_STEPS, _LATER_STEPS = 15, 80  # before the classes are chosen again
-_MOST_ROUNDS = 30
+_FIRST_STEPS, _LATER_STEPS = 15, 40  # before the classes are chosen again
+_PROFILE_SITES, _PROFILE_CELLS = 10_000, 800_000  # beyond both, profiles are estimated only once
+_FOR_PROFILES = Effort(tolerance=0.5, most_steps=200)
+_MOST_ROUNDS = 60
 _MOST_LOCAL_STEPS = 30
 _BYTES_AT_ONCE = (
     60_000_000  # of the matrices, or of the site likelihoods, of regions fitted together
@@ -48,6 +51,32 @@ _BYTES_AT_ONCE = (
 
 
 class MixtureFitter(Mixture):
+    @property
+    def is_worth_restarting(self) -> bool:
+        """With many strata, a start that suits one fails another."""
+        has_few_strata = len(self.part.strata) <= MOST_PROFILE_SETS
+        return self._estimates_profiles and has_few_strata and not self._holds_profiles
+
+    @property
+    def _estimates_profiles(self) -> bool:
+        return any(parameter.name == "tilt" for parameter in self.parameters)
+
+    @property
+    def _holds_profiles(self) -> bool:
+        """On large data they creep on, and a tree would owe its score to how far they came."""
+        cells = len(self.part.patterns.masks) * self.part.site_count
+        return (
+            self._estimates_profiles
+            and cells > _PROFILE_CELLS
+            and self.part.site_count > _PROFILE_SITES
+        )
+
+    def with_profiles(self, tree: Tree, start: Floats) -> Floats:
+        """A start with its profiles estimated, if later fits will hold them fixed."""
+        if not self._holds_profiles:
+            return start
+        return self._estimate(tree, start, _FOR_PROFILES, Curvature(), holds=False).parameters
+
     def scaled(self, rows: Floats, factors: Floats) -> Floats:
         scaled = rows.copy()
         scaled[:, LENGTH] *= factors
@@ -137,6 +166,11 @@ class MixtureFitter(Mixture):
         return as_observed(self.part, logs)[0]
 
     def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
+        return self._estimate(tree, start, effort, curvature, self._holds_profiles)
+
+    def _estimate(
+        self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature, holds: bool
+    ) -> Estimate:
         is_full = effort.tolerance <= FULL.tolerance
         least, tolerance = _LEAST_FULL if is_full else _LEAST_QUICK, max(effort.tolerance, _FINEST)
         whole, steps, patience = Programs.of_tree(tree), 0, 2 if curvature.lessons else 3
@@ -148,6 +182,8 @@ class MixtureFitter(Mixture):
             evaluate = Objective(self, whole, posterior, precision).evaluate
             own = Effort(tolerance, most, patience, noise if precision is np.float32 else 0.0)
             limits = self.limits(best.parameters)
+            for name in ("tilt", "pace") if holds else ():
+                self.values(limits[0])[name][:] = 0.0
             climb = curvature.climbed(evaluate, tree, self.shared, best.parameters, limits, own)
             taken = int(climb.state["steps"][0])
             steps += taken

@@ -1,7 +1,7 @@
 """The parts that a mixture is composed of.
 
-Each names its parameters, which have a row for each stratum; makes its share of the model from
-their values; and carries derivatives by that back to them.
+Each names its parameters, which mostly have a row for each stratum; makes its share of the model
+from their values; and carries derivatives by that back to them.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ _CEILING = 1e4
 _DISFAVOURED = 0.03  # the weight of a state that a small alphabet's profile does not favour
 _TILT_STIFFNESS = 0.25  # keeps the profile of a class with few sites finite
 _LEAST_SHARE = 1e-9
+MOST_PROFILE_SETS = 3
 _GC_RICH_STATES = {4: "CG", 20: "GARP"}
 
 
@@ -211,7 +212,7 @@ class Paces(Component):
 
     def __init__(self, part: Part, profiles: int) -> None:
         if profiles > 1:
-            start = np.zeros((len(part.strata), profiles))
+            start = np.zeros((_profile_sets(part), profiles))
             self.parameters = (Parameter("pace", start, start.size - len(start), np.inf, 1.0),)
 
     def factors(self, values: Values, shares: Floats) -> Floats:
@@ -224,14 +225,21 @@ class Paces(Component):
     ) -> tuple[dict[str, Floats], Floats]:
         """The derivatives by the parameters, and by the shares."""
         mean = (factors * by_factors).sum(axis=1, keepdims=True)
-        slopes = {"pace": factors * (by_factors - shares * mean)} if self.parameters else {}
+        slopes = (
+            {"pace": _by_profile_set(factors * (by_factors - shares * mean))}
+            if self.parameters
+            else {}
+        )
         return slopes, -factors * mean
 
     def exposures(self, values: Values, activity: Activity) -> dict[str, Floats]:
         if not self.parameters:
             return {}
         informative = np.minimum(activity.changes, 2 * activity.sites)[:, None]
-        return {"pace": 1 + 0.3 * informative * _normalised(values["shares"] + _LEAST_SHARE)}
+        return {
+            "pace": 1
+            + _by_profile_set(0.3 * informative * _normalised(values["shares"] + _LEAST_SHARE))
+        }
 
 
 class Composition(Component):
@@ -255,8 +263,8 @@ class Composition(Component):
         if profiles:
             self.parameters += (Parameter("shares", shares, shares.size - strata, _CEILING),)
         if profiles and len(part.states) < 20:
-            count, size = self.profiles.shape
-            tilt, free = np.zeros((strata, count, size)), strata * (count - 1) * (size - 1)
+            sets, (count, size) = _profile_sets(part), self.profiles.shape
+            tilt, free = np.zeros((sets, count, size)), sets * (count - 1) * (size - 1)
             self.parameters += (Parameter("tilt", tilt, free, np.inf, _TILT_STIFFNESS),)
 
     def shift_towards(self, frequencies: Floats, shares: Floats) -> Floats:
@@ -288,7 +296,7 @@ class Composition(Component):
         by_edge = by_logs.sum(axis=1)
         slopes = {"shift": by_edge.sum(axis=1)}
         if "tilt" in values:
-            slopes["tilt"] = by_logs.sum(axis=2)
+            slopes["tilt"] = _by_profile_set(by_logs.sum(axis=2))
         if "shares" in values:
             mean = (self.shares(values) * by_shares).sum(axis=1, keepdims=True)
             total = (values["shares"] + _LEAST_SHARE).sum(axis=1, keepdims=True)
@@ -304,7 +312,7 @@ class Composition(Component):
         if "tilt" in values:
             by_class = self.frequencies(values, np.zeros((len(draws), 1)))[:, :, 0]
             own_draws = 0.7 * draws[:, None] * self.shares(values)
-            exposures["tilt"] = own_draws[..., None] * by_class + 1
+            exposures["tilt"] = _by_profile_set(own_draws[..., None] * by_class) + 1
         return exposures
 
 
@@ -335,6 +343,16 @@ def _profiles(states: int, name: str | None) -> tuple[Floats, Floats]:
     favouring = [np.where(np.isin(range(states), group), 1, _DISFAVOURED) for group in groups]
     shares = np.append(0.5, np.full(len(favouring), 0.5 / len(favouring)))
     return shares, np.vstack([np.ones(states), *favouring])
+
+
+def _profile_sets(part: Part) -> int:
+    """Codon positions have their own profiles. Many loci share them, or no fit would end."""
+    return len(part.strata) if len(part.strata) <= MOST_PROFILE_SETS else 1
+
+
+def _by_profile_set(by_stratum: Floats) -> Floats:
+    is_shared = len(by_stratum) > MOST_PROFILE_SETS
+    return by_stratum.sum(axis=0, keepdims=True) if is_shared else by_stratum
 
 
 def _normalised(weights: Floats) -> Floats:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, Bbox
 
 from phylowf.arrays import Booleans, Floats
 from phylowf.report.figures.canvas import GREY, INK, MOST_NAMED, STATUS_MARKS, WIDTH, sheet
@@ -178,20 +179,27 @@ class _Panel:
     def _mark_clades(self, x: Floats, rows: Floats, marks: Mapping[int, Mark]) -> None:
         tree, halo = self._face.tree, [withStroke(linewidth=2, foreground="white")]
         nodes = {tree.split(node): node for node in tree.inner_nodes[:-1]}
-        for split, node in nodes.items():
-            mark, place = marks.get(split), (x[node], rows[node])
+        room = _Room(self._axes, self._way)
+        numbered = [split for split in nodes if split in marks and marks[split].number]
+        for split in numbered:  # their marks stay where they are
+            room.take((x[nodes[split]], rows[nodes[split]]), -3, 6, 6, [0])
+        for split in dict.fromkeys([*numbered, *nodes]):
+            mark, place = marks.get(split), (x[nodes[split]], rows[nodes[split]])
             if mark and (mark.number or mark.status in STATUS_MARKS):
                 style = STATUS_MARKS.get(mark.status, {"color": INK})
                 self._axes.plot(*place, **style, zorder=5 if mark.number else 3)
+                rise = room.take(place, 5, 5.5 * len(mark.number), 7, [0, -8, 8, -15, 15])
                 self._axes.annotate(
-                    mark.number, place, (6 * self._way, 0), textcoords="offset points",
+                    mark.number, place, (5 * self._way, rise), textcoords="offset points",
                     ha=self._outward, va="center", fontsize=8, fontweight="bold",
                     color=style["color"], path_effects=halo, zorder=6,
                 )  # fmt: skip
             support = self._face.support.get(split, "100")
             if support != "100" or (mark and mark.number):
+                width = 0.6 * (self._size - 1.5) * len(support)
+                rise = room.take(place, -3 - width, width, self._size - 2.5, [5, -6, 11, -12])
                 self._axes.annotate(
-                    support, place, (-3 * self._way, 3), textcoords="offset points",
+                    support, place, (-3 * self._way, rise), textcoords="offset points", va="center",
                     ha=self._inward, fontsize=self._size - 1.5, color="#444444", path_effects=halo,
                     zorder=4,
                 )  # fmt: skip
@@ -208,6 +216,32 @@ class _Panel:
         axes.plot(ends, [count + 0.2] * 2, color=INK, lw=1, clip_on=False)
         words = f"{step:g} substitutions per site"
         write(words, (start, count + 0.2), (0, -11), fontsize=7)
+
+
+class _Room:
+    """Keeps labels on short edges from covering each other. Its unit is the point."""
+
+    def __init__(self, axes: Axes, way: int) -> None:
+        self._to_points = axes.transData + Affine2D().scale(
+            72 * way / axes.figure.dpi, 72 / axes.figure.dpi
+        )
+        self._taken: list[Bbox] = []
+
+    def take(
+        self,
+        place: tuple[float, float],
+        ahead: float,
+        width: float,
+        height: float,
+        rises: list[int],
+    ) -> int:
+        """The first rise at which a label so far ahead of its node is clear, or else the first."""
+        x, y = self._to_points.transform(place)
+        boxes = {r: Bbox.from_bounds(x + ahead, y + r - height / 2, width, height) for r in rises}
+        rise = next((r for r in rises if not boxes[r].count_overlaps(self._taken)), rises[0])
+        if width:
+            self._taken.append(boxes[rise])
+        return rise
 
 
 def _draw_links(axes: Axes, left: float, rows: Sequence[Floats], faces: Sequence[Face]) -> None:

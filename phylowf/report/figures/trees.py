@@ -33,6 +33,7 @@ def tree_figure(
     gc: Mapping[int, float] | None = None,
     origin: float = 0.0,
     spans: Floats | None = None,
+    shows_ages: bool = False,
 ) -> Figure:
     """Draw a rooted tree.
 
@@ -41,6 +42,7 @@ def tree_figure(
         gc: The GC percentage of the node above each set of taxa.
         origin: The root's place on the axis.
         spans: The ends of a bar through each inner node.
+        shows_ages: Whether the axis counts back from zero.
     """
     count, parents = len(tree.taxa), tree.parents[:-1]
     x, y = positions(tree)
@@ -69,8 +71,9 @@ def tree_figure(
     axes.add_collection(lines)
     if spans is not None:
         axes.hlines(y[count:], spans[:, 0], spans[:, 1], color=BLUE, alpha=0.4, linewidth=4)
-        axes.xaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
         origin = min(origin, spans.min())
+    if shows_ages:
+        axes.xaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
     names, reach = taxon_labels(tree.taxa, 240 // size), float(x.max() - origin) or 1.0
     for taxon, name in enumerate(names if labelled else ()):
@@ -105,7 +108,8 @@ def tree_figure(
     axes.set(xlim=(origin - 0.04 * (right - origin), right), ylim=(count - 0.3, -0.9), yticks=[])
     axes.spines["left"].set_visible(False)
     if count > MOST_NAMED:  # the foot of so tall a tree is out of sight
-        axes.secondary_xaxis("top", xlabel=unit).set_xticks(axes.get_xticks())
+        labels = [label.get_text() for label in axes.get_xticklabels()]
+        axes.secondary_xaxis("top", xlabel=unit).set_xticks(axes.get_xticks(), labels)
     return figure
 
 

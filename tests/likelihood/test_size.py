@@ -1,0 +1,144 @@
+"""What is done for the sake of large data must change no result."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from phylowf.alignment.alphabet import DNA, PROTEIN
+from phylowf.errors import UserError
+from phylowf.likelihood import screen
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.engine import slabs
+from phylowf.likelihood.engine.posterior import Posterior
+from phylowf.likelihood.engine.programs import Programs
+from phylowf.likelihood.explore import explore
+from phylowf.likelihood.fit import continued, fit_like, fit_tree
+from phylowf.likelihood.grafts import Grafts
+from phylowf.likelihood.models import BH_G, GTR_G, model_named
+from phylowf.likelihood.models.fitter import EVALUATE, QUICK
+from phylowf.likelihood.models.nucleotide import fitting, refitter
+from phylowf.likelihood.neighbourhood import Neighbourhood
+from phylowf.likelihood.search import search_from
+from phylowf.studies.convergence import evolve_drifting, random_scenario
+from phylowf.studies.sequences import evolve, random_tree
+from phylowf.threads import in_parallel, use_threads
+from phylowf.tree.enumeration import random_topology
+from phylowf.tree.moves import nni_neighbours
+from phylowf.tree.regions import Region
+from tests.examples import random_alignment
+
+
+@pytest.fixture(autouse=True)
+def one_thread_afterwards():
+    yield
+    use_threads(1)
+
+
+@pytest.fixture
+def large(random):
+    """A tree, and data that fill several slabs."""
+    tree = random_tree(30, random, 0.1)
+    data = Data.of(evolve(tree, 5000, random, kappa=3, shape=1.0))
+    assert len(data.parts[0].slabs) > 2
+    return tree, data
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "name", "sites"),
+    [(DNA, "GTR+G+P+D", 500), (PROTEIN, "LG+G+P+D", 90), (DNA, "GTR+G", 12_000)],
+)
+def test_threads_change_no_digit_of_a_search(random, alphabet, name, sites):
+    scenario = random_scenario(12, random, 1.0)
+    data = Data.of(evolve_drifting(scenario, sites, alphabet, random))
+    start, ends = random_topology(data.taxa, random), []
+    for count in (1, 3):
+        use_threads(count)
+        fit = fit_tree(model_named(name, "C10"), data, start, QUICK)
+        ends.append([end.to_json() for end in search_from(fit, data)])
+    assert len(ends[0]) > 1
+    assert ends[0] == ends[1]
+
+
+def test_a_threads_error_reaches_the_caller():
+    use_threads(2)
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(lambda number: 1 / number, [1, 0, 2])
+    with pytest.raises(UserError, match="threads"):
+        use_threads(0)
+
+
+@pytest.mark.parametrize("model", [GTR_G, BH_G], ids=lambda model: model.name)
+def test_slabs_sum_to_the_whole_whether_kept_or_not(large, model, monkeypatch):
+    tree, data = large
+    fit, (part,) = fit_tree(model, data, tree, QUICK), data.parts
+    values = fit.estimates[0].parameters
+    whole = fitting.evaluated(fitting.problem_of(model, part.sites, fit.tree.parents), values)
+    monkeypatch.setattr(slabs, "_MOST_KEPT_CELLS", 0)
+    for own in (part, replace(part)):
+        found = fitting.process_of(model, own, fit.tree, values)
+        assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
+        assert found.slopes == pytest.approx(whole.slopes, abs=1e-6)
+    assert fit.score == pytest.approx(whole.log_likelihood, abs=1e-6)
+
+
+def test_a_fit_in_slabs_reaches_the_kernels_maximum_and_speeds_the_next(large):
+    tree, data = large
+    fit, other = fit_tree(GTR_G, data, tree), data.rooted(next(nni_neighbours(tree.beside()))[1])
+    ((fitter, _),), guided = fit.by_part(data), fit_like(fit, data, other)
+    expected = fitting.estimate(GTR_G, fitter.part, other, fitter.start(other))
+    assert guided.converged
+    assert guided.score == pytest.approx(expected.score, abs=0.01)
+    assert guided.estimates[0].steps < fit_like(fit.unlearnt(), data, other).estimates[0].steps
+
+
+def test_refits_in_batches_give_the_whole_trees_site_likelihoods(large, monkeypatch):
+    tree, data = large
+    monkeypatch.setattr(refitter, "_BYTES_AT_ONCE", 2_000_000)
+    near = Neighbourhood(fit_tree(GTR_G, data, tree, QUICK), data)
+    for local in near.refitted(near.moves(10), slack=0.2)[::7]:
+        expected = continued(local, data, EVALUATE).pattern_log_likelihoods(data)
+        assert local.pattern_log_likelihoods(data) == pytest.approx(expected, abs=1e-3)
+
+
+def test_changes_that_share_no_edge_are_put_together(large):
+    tree, data = large
+    base = fit_tree(GTR_G, data, tree)
+    near, grafts = Neighbourhood(base, data), Grafts(base, data)
+    moves = near.moves(0)
+    for local in near.refitted(moves)[:24]:
+        if together := moves[local.tree].applied_to(grafts.fit.tree):
+            grafts.add(local, Region.between(base.tree, local.tree), together)
+    assert 2 < len(grafts.taken) <= 12
+    assert len(grafts.fit.tree.splits - tree.splits) == len(grafts.taken)
+    loss = base.score - continued(grafts.fit, data, EVALUATE).score
+    assert base.score - grafts.fit.score == pytest.approx(loss, rel=0.1)
+
+
+@pytest.mark.parametrize("symbols", ["-", "-BZ"])
+def test_looking_up_a_leafs_states_equals_the_product(random, symbols):
+    """Double precision never looks up, and single does unless a state is ambiguous."""
+    alignment = random_alignment(random, 5, 100, PROTEIN.states * 2 + symbols, PROTEIN)
+    data = Data.of(alignment)
+    fit = fit_tree(model_named("LG+G"), data, random_topology(data.taxa, random), EVALUATE)
+    (part,), (process,), whole = data.parts, fit.processes(data), Programs.of_tree(fit.tree)
+    single, double = (
+        Posterior.of(whole, process.for_blocks(precision), part.leaves, part.starts, 1.0)
+        for precision in (np.float32, np.float64)
+    )
+    assert single.log_likelihoods == pytest.approx(double.log_likelihoods, abs=1e-4)
+
+
+def test_a_sample_of_the_sites_drops_no_contender(random, monkeypatch):
+    alignment = evolve(random_tree(6, random), 15_000, random, kappa=3, shape=0.5)
+
+    def scores():
+        found = explore(alignment, Data.of(alignment), [GTR_G, BH_G], seed=1).ranked
+        return np.array([row.score for row in found]).reshape(-1, 2)
+
+    sampled = scores()
+    monkeypatch.setattr(screen, "_SAMPLED_SITES", alignment.site_count)
+    whole = scores()
+    contends = whole > whole.max(axis=0) - screen.WINDOW
+    assert (sampled[contends] == whole[contends]).all()
+    assert (sampled != whole).mean() > 0.5
