@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from phylowf.arrays import Booleans, Floats
+from phylowf.arrays import Floats
 from phylowf.likelihood.carry import carried_into
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.blocks import Leaves
@@ -18,11 +18,10 @@ from phylowf.likelihood.fit import Fit, fitters
 from phylowf.likelihood.models.fitter import Fitter
 from phylowf.tree.arcs import beyond
 from phylowf.tree.moves import Move, interchanges, regrafted
-from phylowf.tree.regions import Region
+from phylowf.tree.regions import Region, near_changes
 from phylowf.tree.tree import Tree, members
 
 _RADIUS = 7  # edges, for subtrees that are neither long nor drifting
-_REACH = 3  # edges from a change, within which regrafts are tried again
 _FEWEST_REGRAFTS = 10
 _SHAKING_SLACK = 0.05
 _HOMES = 3  # that are tried for one that is
@@ -39,7 +38,8 @@ class Neighbourhood:
 
     def __init__(self, fit: Fit, data: Data, searched: Tree | None = None) -> None:
         self.fit, self._data = fit, data
-        self._is_open = _near_changes(fit.tree, searched).repeat(2)  # by arc
+        is_near = near_changes(fit.tree, searched) if searched else np.ones(fit.tree.root, bool)
+        self._is_open = is_near.repeat(2)  # by arc
         self._fitters = fitters(fit.model, data)
         pairs = zip(self._fitters, fit.estimates, strict=True)
         self._refitters = [fitter.refitter(fit.tree, estimate) for fitter, estimate in pairs]
@@ -149,19 +149,6 @@ class Neighbourhood:
             (region, Fit(model, tree, tuple(estimates), is_full=False))
             for region, *estimates in zip(regions, *by_part, strict=True)
         ]
-
-
-def _near_changes(tree: Tree, searched: Tree | None) -> Booleans:
-    """For each edge."""
-    if searched is None:
-        return np.ones(tree.root, bool)
-    is_near, parents = np.zeros(tree.root, bool), tree.parents[:-1]
-    is_near[[tree.edge_of(split) for split in tree.splits - searched.splits]] = True
-    for _ in range(_REACH):
-        is_reached = np.append(is_near, False)
-        is_reached[parents[is_near]] = True
-        is_near = is_reached[:-1] | is_reached[parents]
-    return is_near
 
 
 def _shaken_within(

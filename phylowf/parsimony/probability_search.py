@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from phylowf.parsimony.fitch import Bits
 from phylowf.parsimony.fitch_search import FitchScorer
 from phylowf.parsimony.probability import ProbabilityParsimony, Scored
 from phylowf.progress import Progress
 from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.moves import Move, nni_neighbours
+from phylowf.tree.regions import near_changes
 from phylowf.tree.search import climb
 from phylowf.tree.tree import Tree
 
 MOST_TAXA_EXHAUSTED = 7
 _LEAST_GAIN = 1e-5  # a hundred times the solver's own error on a site
 _MOST_REGRAFTS = 60
+_MOST_TAXA_RETRIED = 60
 
 
 class _ProbabilityScorer:
@@ -29,8 +33,11 @@ class _ProbabilityScorer:
         self._fitch = FitchScorer(Bits.of(parsimony.characters), "spr")
         self._failed: set[frozenset[int]] = set()
 
-    def forget(self) -> None:
-        self._failed.clear()
+    def forget(self, tree: Tree, earlier: Tree) -> None:
+        """In a large tree, only the moves near what has changed."""
+        near = {tree.split(int(edge)) for edge in np.flatnonzero(near_changes(tree, earlier))}
+        is_large = len(tree.taxa) > _MOST_TAXA_RETRIED
+        self._failed = {change for change in self._failed if is_large and near.isdisjoint(change)}
 
     def promising_moves(self, current: Scored) -> Iterable[Move]:
         interchanges = [move for move, _ in nni_neighbours(current.tree)]
@@ -54,6 +61,6 @@ def probability_search(parsimony: ProbabilityParsimony, starts: Sequence[Scored]
     else:
         scorer = _ProbabilityScorer(parsimony)
         while (reached := climb(best, scorer)) is not best:
+            scorer.forget(reached.tree, best.tree)
             best = reached
-            scorer.forget()
     return parsimony.jc(best.tree)

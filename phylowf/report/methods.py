@@ -142,7 +142,8 @@ def _models(results: Results) -> Iterator[str]:
         if is_protein:
             profiles = f"the {settings.profiles} profiles (Le et al. 2008) and their mean"
         yield (
-            f"Site profiles (+P) are a mixture of {profiles} (after Blanquart and Lartillot 2008)."
+            f"Site profiles (+P) are a mixture of {profiles}, each with a rate of its own "
+            "(after Blanquart and Lartillot 2008)."
         )
     if any(model.is_general for model in models):
         yield "BH is the general Markov model (Barry and Hartigan 1987; Jayaswal et al. 2005)."

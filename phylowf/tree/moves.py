@@ -63,7 +63,8 @@ def regrafted(tree: Tree, move: Move, anchor: int) -> Tree:
     cut, rest, parents = tree.edge_of(move.moved), tree.everything ^ move.moved, tree.parents
     node = int(parents[cut]) if tree.clades[cut] == move.moved else cut
     ends = move.target, rest ^ move.target
-    path, behind = [], cut if node != cut else int(parents[cut])
+    path: list[int] = []
+    behind = cut if node != cut else int(parents[cut])
     while not path or tree.side(behind, node) not in ends:
         # Of the two ways on, take the one that holds one end of the target.
         sides = {

@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from phylowf.arrays import Booleans
 from phylowf.tree.tree import Tree
+
+_REACH = 3  # edges
 
 
 class Region(NamedTuple):
@@ -56,3 +61,14 @@ class Region(NamedTuple):
 
     def children(self, place: int) -> list[int]:
         return [child for child, parent in enumerate(self.parents) if parent == place]
+
+
+def near_changes(tree: Tree, earlier: Tree) -> Booleans:
+    """Whether each edge is near one that an earlier tree lacks, where moves may now gain."""
+    is_near, parents = np.zeros(tree.root, bool), tree.parents[:-1]
+    is_near[[tree.edge_of(split) for split in tree.splits - earlier.splits]] = True
+    for _ in range(_REACH):
+        is_reached = np.append(is_near, False)
+        is_reached[parents[is_near]] = True
+        is_near = is_reached[:-1] | is_reached[parents]
+    return is_near

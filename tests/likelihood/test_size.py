@@ -39,7 +39,7 @@ def one_thread_afterwards():
 def large(random):
     """A tree, and data that fill several slabs."""
     tree = random_tree(30, random, 0.1)
-    data = Data.of(evolve(tree, 5000, random, kappa=3, shape=1.0))
+    data = Data.of(evolve(tree, 6000, random, kappa=3, shape=1.0))
     assert len(data.parts[0].slabs) > 2
     return tree, data
 

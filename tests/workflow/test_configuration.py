@@ -7,8 +7,15 @@ from snakemake.cli import parse_config
 from phylowf.errors import UserError
 from phylowf.workflow.configuration import as_typed, load_configuration
 from phylowf.workflow.preflight import check_dataset
+from phylowf.workflow.record import Shape
 from phylowf.workflow.registry import plan_for
-from phylowf.workflow.resources import Size, megabytes, minutes
+from phylowf.workflow.resources import (
+    Size,
+    forecast_megabytes,
+    forecast_minutes,
+    megabytes,
+    minutes,
+)
 from phylowf.workflow.schema import DATASET_KEYS
 from phylowf.workflow.shape import shape_of
 from phylowf.workflow.template import write_template
@@ -126,3 +133,11 @@ def test_cluster_resources_grow_with_the_data(kind):
     small, large = Size(0.01, 0.0001), Size(100, 0.01)
     assert megabytes(kind, small) < 2000 < megabytes(kind, large)
     assert minutes(kind, small) < minutes(kind, large)
+
+
+@pytest.mark.parametrize("alphabet", ["dna", "protein"])
+def test_the_long_jobs_threads_and_resources_follow_from_the_shape(alphabet):
+    small, large = (Shape(taxa, n, n, alphabet).forecast for taxa, n in ((8, 300), (200, 100_000)))
+    assert (small.threads, large.threads) == (1, 8)
+    assert forecast_megabytes(small) < 2000 < large.megabytes < forecast_megabytes(large)
+    assert forecast_minutes(small) < 30 < large.cpu_seconds / 60 / 8 < forecast_minutes(large)

@@ -1,9 +1,14 @@
 import logging
+import re
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from phylowf.files.text import write_json
 from phylowf.workflow import console
+from phylowf.workflow.record import Plan, Shape
+from phylowf.workflow.registry import STEPS
 
 
 def event(name, **details):
@@ -33,3 +38,18 @@ def test_a_long_job_shows_how_far_it_is(file, capsys, monkeypatch):
 @pytest.mark.parametrize("log", ["", "a.py:1: RuntimeWarning: overflow\n  x = y\n\n"])
 def test_a_job_that_has_told_no_progress_is_only_named(file, log):
     assert console._with_progress(console._Job("a likelihood", str(file(log)))) == "a likelihood"
+
+
+@pytest.mark.parametrize(("patterns", "is_told"), [(20_000, True), (50, False)])
+def test_long_work_is_forecast_before_it_starts(tmp_path, capsys, patterns, is_told):
+    plan = Plan(Shape(50, patterns, patterns, "protein"), {})
+    write_json(tmp_path / "d" / STEPS["plan"].outputs["plans"], {"all": plan.to_json()})
+    scopes = {"d": {"all": ["likelihood"]}}
+    run = SimpleNamespace(results=tmp_path, state=SimpleNamespace(scopes=scopes))
+    started = event("job_info", rule_name="parts", wildcards={"dataset": "d", "subset": "all"})
+    assert console.Forecaster(run, cores=2).filter(started)
+    told = re.fullmatch(
+        r"d: the likelihood should take roughly \d+ minutes, and .* GB .*\n",
+        capsys.readouterr().err,
+    )
+    assert bool(told) == is_told

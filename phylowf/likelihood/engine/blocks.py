@@ -209,7 +209,7 @@ def load_words(block: Block, leaves: Leaves, patterns: Integers, first: int, cou
 def _place_of_leaf(block: Block, leaf: int, n: int) -> tuple[tuple[int, int], int]:
     """Where a band's words are, and the leaf's first bit in them."""
     word, place = divmod(np.uint32(leaf), np.uint32(_WORD_BITS // len(block.states)))
-    return (word, n * block.exponents.shape[2]), place * len(block.states)
+    return (int(word), n * block.exponents.shape[2]), int(place) * len(block.states)
 
 
 @inlined
