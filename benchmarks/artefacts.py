@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, alignment, data, run_workflow, study_row
-from benchmarks.programs import iqtree_model, iqtree_search
+from benchmarks.programs import iqtree_labels, iqtree_model, iqtree_search
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment, write_fasta
 from phylowf.files.text import read_json
@@ -22,7 +22,7 @@ from phylowf.seeds import generator
 from phylowf.tables import read_table
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
-from phylowf.tree.newick import parse_trees, read_result_support, read_result_tree, read_trees
+from phylowf.tree.newick import parse_trees, read_result_tree, read_trees
 from phylowf.tree.tree import Taxa
 
 OUTGROUPS = {
@@ -99,7 +99,7 @@ def known_groups(name: str) -> Callable[[Path], Iterator[Row]]:
 def ufboot_support(folder: Path, sites: Alignment, usual: Model) -> dict[int, float]:
     """In per cent, for the splits of IQ-TREE's tree."""
     found = iqtree_search(folder, sites, "-m", iqtree_model(usual.name, "FO"), "-B", 1000)
-    return {split: float(value) for split, value in read_result_support(found.tree_file).items()}
+    return iqtree_labels(found.tree_file)
 
 
 def support_row(case: str, gaps: Sequence[Sequence[float]], target: str = "") -> Iterator[Row]:

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import dendropy
+
 from benchmarks.measure import Cost, run
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Loci
@@ -12,7 +14,8 @@ from phylowf.alignment.partitions import nexus_partitions
 from phylowf.alignment.read import write_fasta
 from phylowf.arrays import Floats
 from phylowf.files.text import read_json, write_json, write_text
-from phylowf.tree.newick import newick
+from phylowf.tree.constraints import as_split
+from phylowf.tree.newick import newick, read_result_tree
 from phylowf.tree.tree import Tree
 
 
@@ -68,6 +71,23 @@ def iqtree_search(
 def iqtree_model(usual: str, frequencies: str = "F") -> str:
     """IQ-TREE's name for one of our usual models. `F` counts the frequencies; `FO` fits them."""
     return usual.replace("+G", f"+{frequencies}+G4")
+
+
+def iqtree_labels(path: Path) -> dict[int, float]:
+    """The number that one of its tree files has on each split."""
+    tree = read_result_tree(path)
+    nodes = dendropy.Tree.get(
+        path=path, schema="newick", preserve_underscores=True
+    ).internal_nodes()
+    sides = {
+        tree.clade_of([leaf.taxon.label for leaf in node.leaf_nodes()]): node.label
+        for node in nodes
+    }
+    return {
+        as_split(side, tree.everything): float(label)
+        for side, label in sides.items()
+        if side != tree.everything and label
+    }
 
 
 def iqtree_log_likelihood(folder: Path) -> float:

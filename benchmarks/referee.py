@@ -8,14 +8,14 @@ import pandas as pd
 
 from benchmarks.artefacts import OUTGROUPS, STAGES
 from benchmarks.measure import Row, alignment, data, run, run_workflow, study_row
-from benchmarks.programs import iqtree_search
+from benchmarks.programs import iqtree_labels, iqtree_search
 from phylowf.alignment.read import read_file
 from phylowf.files.text import read_text
 from phylowf.tables import read_table
 from phylowf.treatments.strip import sites_left
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
-from phylowf.tree.newick import read_result_support, read_result_tree
+from phylowf.tree.newick import read_result_tree
 
 
 def stripping(_: Path) -> Iterator[Row]:
@@ -43,6 +43,8 @@ def fishes_loci(folder: Path) -> Iterator[Row]:
     """The cost is that of asking for the gene trees once the likelihood stage is done."""
     path = data("uce_faircloth2013", "alignment.nex")
     run_workflow({"alignment": str(path), "stages": STAGES}, folder)
+    for kept in folder.glob("results/data/work/all/locus_trees.*"):
+        kept.unlink()
     cost = run_workflow({"alignment": str(path), "stages": [*STAGES, "gene_trees"]}, folder)
     results, (whole, layout, *_) = folder / "results/data", read_file(path)
     peer = iqtree_search(folder, whole, "-m", "GTR+G", loci=layout.loci)
@@ -70,7 +72,7 @@ def _agrees_with_gcf(results: Path, folder: Path) -> list[bool]:
     ours = ours.set_index(pd.Index(splits))[["concordant_usual", "decisive_usual"]]
     return [
         ours.loc[split].tolist() == counts.loc[int(number), ["gCF_N", "gN"]].tolist()
-        for split, number in read_result_support(folder / "gcf.cf.branch").items()
+        for split, number in iqtree_labels(folder / "gcf.cf.branch").items()
     ]
 
 

@@ -68,7 +68,8 @@ def _summary(results: Results, notes: Notes, grid: Grid) -> dict[str, Any]:
         size = f"{plan.shape.taxa:,} taxa, {plan.shape.sites:,} {alphabet} sites"
     if results.has_sequences and results.name == "all":
         table = assumptions.loci(results)
-        failing = list(table["subset"][table["verdict"] == "fail"])
+        names = short_names(table["subset"])
+        failing = [names[locus] for locus in table["subset"][table["verdict"] == "fail"]]
         loci = Loci(failing, len(table), (table["verdict"] == "pass").sum())
     if results.has_sequences:
         found, last = findings(_for_prose(results), loci), _advice(results, loci, grid)

@@ -52,11 +52,12 @@ def _likelihood_blocks(results: Results) -> Iterator[Block]:
     if general and general != verdict.recommended_model:
         tree = results.best_tree("general")
         changes = robinson_foulds(tree, results.best_tree("recommended")) // 2
+        differs = f"differs from the recommended tree in {counted(changes, 'clade')}"
         yield Picture.of(
             "general_tree",
             _drawn(results, "likelihood", "best", gc=fitted_shares(results, tree, "general")),
             f"The tree under the general model, {general}.",
-            f"It differs from the recommended tree in {counted(changes, 'clade')}. Colour is the "
+            f"It {differs if changes else 'has the recommended topology'}. Colour is the "
             "fitted GC content, and numbers are bootstrap support. This model frees every edge, "
             "but gives all sites one composition.",
         )
@@ -144,7 +145,10 @@ def _model_test_blocks(results: Results) -> Iterator[Block]:
 
 
 def _other_method_blocks(results: Results) -> Iterator[Block]:
-    if len(distances := results.table("comparison", "robinson_foulds")):
+    distances = results.table("comparison", "robinson_foulds")
+    if len(distances) and not distances["distance"].any():
+        yield "Every method that was run gives the same tree."
+    elif len(distances):
         yield Picture.of(
             "methods",
             method_distances(distances),

@@ -16,7 +16,9 @@ _CLASSES = {Rates.EQUAL: 1, Rates.INVARIABLE: 2, Rates.GAMMA: 4}
 def explore_batches(shape: Shape, rates: Rates, searches: int, batch_seconds: float) -> int:
     if shape.taxa > MOST_TAXA_ENUMERATED or not shape.is_plain_dna:
         return search_batches(shape, rates, searches, batch_seconds)
-    seconds = 0.002 + _cost(shape, rates) * _SCREEN_SECONDS
+    # With unequal rates, most trees of a long alignment are fitted only to a sample of it.
+    share = 1.0 if rates is Rates.EQUAL else min(0.2 + 10_000 / shape.sites, 1.0)
+    seconds = 0.002 + _cost(shape, rates) * _SCREEN_SECONDS * share
     return _batches(topology_count(shape.taxa), seconds, batch_seconds)
 
 
@@ -27,7 +29,8 @@ def search_batches(shape: Shape, rates: Rates, searches: int, batch_seconds: flo
 
 def locus_batches(shape: Shape, searches: int, batch_seconds: float) -> int:
     """Short loci share few patterns, and each search has a cost of its own."""
-    seconds = 0.1 * shape.taxa + 1e-4 * shape.taxa * shape.sites / shape.loci
+    seconds = shape.taxa * (0.01 + 2e-5 * shape.sites / shape.loci)
+    seconds *= 1 if shape.is_plain_dna else 5
     return _batches(shape.loci, seconds * (1 + searches / 4), batch_seconds)
 
 
