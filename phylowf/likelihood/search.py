@@ -118,9 +118,10 @@ class LikelihoodScorer:
         return self.record(continued(fit, self._data, _CAREFUL if self._is_careful else QUICK))
 
     def record(self, fit: Fit) -> Fit:
+        """Returns its tree's best fit, or a search could go round among worse ones for ever."""
         if fit.tree not in self.fitted or fit.score > self.fitted[fit.tree].score:
-            self.fitted[fit.tree] = fit
-        return self._show(fit)
+            self.fitted[fit.tree] = self._show(fit)
+        return self.fitted[fit.tree]
 
     def _show(self, fit: Fit) -> Fit:
         if self._witness:

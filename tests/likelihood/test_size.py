@@ -7,7 +7,7 @@ import pytest
 
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.errors import UserError
-from phylowf.likelihood import screen
+from phylowf.likelihood import screen, search
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine import slabs
 from phylowf.likelihood.engine.posterior import Posterior
@@ -142,3 +142,19 @@ def test_a_sample_of_the_sites_drops_no_contender(random, monkeypatch):
     contends = whole > whole.max(axis=0) - screen.WINDOW
     assert (sampled[contends] == whole[contends]).all()
     assert (sampled != whole).mean() > 0.5
+
+
+def test_a_search_ends_though_whole_fits_fall_short_of_the_local_ones(random, monkeypatch):
+    data, fitted = Data.of(evolve(random_tree(7, random), 300, random)), []
+
+    def ever_worse(fit, data, effort):
+        fitted.append(fit.tree)
+        assert len(fitted) < 2000, "the search goes round"
+        (estimate,) = continued(fit, data, effort).estimates
+        lowered = estimate.log_likelihood - 50 - len(fitted)
+        return replace(fit, estimates=(replace(estimate, log_likelihood=lowered),))
+
+    monkeypatch.setattr(search, "continued", ever_worse)
+    start = fit_tree(GTR_G, data, random_topology(data.taxa, random), QUICK)
+    assert search_from(start, data)[0].score >= start.score
+    assert fitted
