@@ -41,8 +41,8 @@ class Study(NamedTuple):
 
 
 STUDIES = [
-    Study(DNA, True, 112),
-    Study(PROTEIN, True, 24),
+    Study(DNA, True, 124),
+    Study(PROTEIN, True, 12),
     Study(DNA, False, 40),
     Study(PROTEIN, False, 24),
 ]

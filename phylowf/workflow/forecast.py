@@ -1,6 +1,6 @@
 """What the likelihood stage should cost, from a subset's shape alone.
 
-The rates are those of `make bench-workflows`. Data with many doubtful clades cost several times as
+The rates are those of the benchmarks. Data with many doubtful clades cost several times as
 much as data with few, so a forecast gives the order of the cost and no more.
 """
 
@@ -22,10 +22,10 @@ class Forecast(NamedTuple):
     def of(cls, taxa: int, patterns: int, is_protein: bool) -> "Forecast":
         cells = taxa * patterns
         # Each edge has a cost of its own, as of some hundred patterns, for its matrices.
-        per_taxon = 2.4e-3 * (patterns + 700) if is_protein else 4e-4 * (patterns + 500)
+        per_taxon = 3.2e-3 * (patterns + 700) if is_protein else 4e-4 * (patterns + 500)
         seconds = per_taxon * taxa * (taxa / 20) ** 0.3
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
-        megabytes = 350 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
+        megabytes = 450 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
         threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), _MOST_THREADS)
         return cls(math.ceil(seconds), math.ceil(megabytes), threads)
 
