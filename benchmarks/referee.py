@@ -27,8 +27,9 @@ def stripping(_: Path) -> Iterator[Row]:
 def opossum_positions(folder: Path) -> Iterator[Row]:
     name = "opossum_gruber2007"
     settings = {"alignment": str(data(name)), "outgroup": OUTGROUPS[name], "codon_start": 1}
-    run_workflow(settings | {"stages": STAGES, "analyse": ["all", "all.ry3"]}, folder)
     false = {*read_table(data(name, "groups.tsv"))["taxa"][0].split(",")}
+    settings |= {"clades": {"gc_rich": sorted(false)}}
+    run_workflow(settings | {"stages": STAGES, "analyse": ["all", "all.ry3"]}, folder)
     table = read_table(folder / "results/data/comparison/sensitivity.tsv")
     table = table[[{*group_names(taxa)} == false for taxa in table["taxa"]]]
     for own in table.itertuples():
