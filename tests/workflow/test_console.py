@@ -40,9 +40,9 @@ def test_a_job_that_has_told_no_progress_is_only_named(file, log):
     assert console._with_progress(console._Job("a likelihood", str(file(log)))) == "a likelihood"
 
 
-@pytest.mark.parametrize(("patterns", "is_told"), [(20_000, True), (50, False)])
-def test_long_work_is_forecast_before_it_starts(tmp_path, capsys, patterns, is_told):
-    plan = Plan(Shape(50, patterns, patterns, "protein"), {})
+@pytest.mark.parametrize(("taxa", "patterns", "is_told"), [(50, 20_000, True), (8, 300, False)])
+def test_long_work_is_forecast_before_it_starts(tmp_path, capsys, taxa, patterns, is_told):
+    plan = Plan(Shape(taxa, patterns, patterns, "protein"), {})
     write_json(tmp_path / "d" / STEPS["plan"].outputs["plans"], {"all": plan.to_json()})
     scopes = {"d": {"all": ["likelihood"]}}
     run = SimpleNamespace(results=tmp_path, state=SimpleNamespace(scopes=scopes))
