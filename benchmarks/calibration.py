@@ -17,45 +17,52 @@ from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.stage import infer
 from phylowf.seeds import generator
-from phylowf.studies.convergence import evolve_drifting, random_scenario, symbiont_scenario
+from phylowf.studies.convergence import (
+    Scenario,
+    evolve_drifting,
+    random_scenario,
+    symbiont_scenario,
+    two_clades_scenario,
+)
 from phylowf.tables import read_table
 from phylowf.tree.newick import read_result_tree
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.phylogeny import Phylogeny
 
-SITES_AND_DRIFT = {DNA.name: (1000, 1.0), PROTEIN.name: (400, 2.0)}
+DRIFT = {DNA.name: 1.0, PROTEIN.name: 2.0}
 BATCH_SIZE = 4
 BESIDE_IQTREE = 40  # the first alignments of each study
+SEED = 2  # the statuses' rules were chosen on the alignments of seed 1
 
 
 class Study(NamedTuple):
-    """Attributes: is_random: Whether each alignment has its own tree, or the shipped example's."""
+    """Attributes: scenario: From a drift; None gives each alignment a random tree."""
 
+    name: str
     alphabet: Alphabet
-    is_random: bool
+    scenario: Callable[[float], Scenario] | None
+    sites: int
     alignments: int
-
-    @property
-    def name(self) -> str:
-        return self.alphabet.name if self.is_random else f"symbiont_{self.alphabet.name}"
 
 
 STUDIES = [
-    Study(DNA, True, 124),
-    Study(PROTEIN, True, 12),
-    Study(DNA, False, 40),
-    Study(PROTEIN, False, 24),
+    Study("dna", DNA, None, 1000, 124),
+    Study("protein", PROTEIN, None, 400, 12),
+    Study("symbiont_dna", DNA, symbiont_scenario, 1000, 40),
+    Study("symbiont_protein", PROTEIN, symbiont_scenario, 400, 24),
+    Study("two_clades_dna", DNA, two_clades_scenario, 3000, 20),
+    Study("two_clades_protein", PROTEIN, two_clades_scenario, 1000, 12),
 ]
 
 
 def judged(study: Study, number: int, folder: Path) -> Row:
-    random, drifts = generator(1, "calibration", study.name, number), bool(number % 2)
-    sites, drift = SITES_AND_DRIFT[study.alphabet.name]
-    if study.is_random:
-        scenario = random_scenario(int(random.integers(10, 31)), random, drift * drifts)
+    random, drifts = generator(SEED, "calibration", study.name, number), bool(number % 2)
+    drift = DRIFT[study.alphabet.name] * drifts
+    if study.scenario:
+        scenario = study.scenario(drift)
     else:
-        scenario = symbiont_scenario(drift * drifts)
-    drawn, true = evolve_drifting(scenario, sites, study.alphabet, random), scenario.tree
+        scenario = random_scenario(int(random.integers(10, 31)), random, drift)
+    drawn, true = evolve_drifting(scenario, study.sites, study.alphabet, random), scenario.tree
     prepared = Data.of(drawn)
     found = infer(drawn, prepared, candidates(drawn, prepared))
     phylogeny = Phylogeny(found.trees["reversible"], found.trees["recommended"], found.tables)

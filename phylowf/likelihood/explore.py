@@ -23,6 +23,8 @@ from phylowf.seeds import generator
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, all_topologies
 from phylowf.tree.tree import Taxa, Tree
 
+_SCATTERING = (1, 2)  # the searches that scatter the outlying taxa: by composition, and by length
+
 
 class Ranked(NamedTuple):
     """What the table of topologies keeps of a fit."""
@@ -128,15 +130,19 @@ def search(
 ) -> Exploration:
     """Run the numbered searches, each under the reversible model and then the general.
 
-    The general model's even-numbered searches begin at the starting tree itself, so that they are
-    not all led to wherever composition has drawn the reversible model.
+    Two of the reversible model's begin again from their end with the outlying taxa scattered. The
+    general model's even-numbered searches begin at the starting tree itself, so that they are not
+    all led to wherever composition has drawn the reversible model.
     """
     exploration = Exploration()
     for number in starts:
         start = fit_tree(models[0], data, starting_tree(alignment, number, seed), QUICK)
         climbs = [search_from(start, data)]
+        end = climbs[0][0]
+        if number in _SCATTERING and (tree := _scattered_for(number, end, data)) != end.tree:
+            climbs.append(search_from(fit_like(end, data, tree, QUICK), data))
         for general in models[1:]:
-            nested = fit_nesting(general, data, climbs[0][0] if number % 2 else start, QUICK)
+            nested = fit_nesting(general, data, end if number % 2 else start, QUICK)
             climbs.append(search_from(nested, data))
         exploration.ranked += [Ranked.of(fit) for fits in climbs for fit in fits]
         exploration.ends += [fits[0] for fits in climbs]
@@ -154,9 +160,8 @@ def search_under(
     exploration = Exploration()
     for number in starts:
         chosen = chosen.unlearnt()  # or a search would depend on those before it in its batch
-        if number in (1, 2):
-            oddness = unusual_composition(data) if number == 1 else long_branches(chosen, data)
-            tree = scattered(chosen, data, oddness)
+        if number in _SCATTERING:
+            tree = _scattered_for(number, chosen, data)
         else:
             tree = starting_tree(alignment, number - 3, seed) if number else chosen.tree
         if number and tree == chosen.tree:
@@ -165,6 +170,11 @@ def search_under(
         exploration.ranked += map(Ranked.of, fits)
         exploration.ends.append(fits[0])
     return exploration
+
+
+def _scattered_for(number: int, fit: Fit, data: Data) -> Tree:
+    oddness = unusual_composition(data) if number == _SCATTERING[0] else long_branches(fit, data)
+    return scattered(fit, data, oddness)
 
 
 def starting_tree(alignment: Alignment, number: int, seed: int) -> Tree:

@@ -174,7 +174,7 @@ def fit_tree(model: Model, data: Data, tree: Tree, effort: Effort = FULL) -> Fit
     """Fit a model to a topology by maximum likelihood.
 
     All of its parameters are estimated, the frequencies too. A model with profiles or drift starts
-    from the fit of its usual one, and the others from equal edges. Missing data allow every state.
+    from the fit of its usual one. Missing data allow every state.
 
     Args:
         tree: Its root and lengths are ignored; it may have polytomies.

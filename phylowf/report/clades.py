@@ -43,7 +43,7 @@ _MEANINGS = {
         "the better model puts it in an artefact's place, and it is only as sure as its support"
     ),
     Status.REJECTED: "the AU test rejects every tree that has it",
-    Status.ROBUST: "both trees have it, its support is 95 or more, and it is not suspect",
+    Status.ROBUST: "both trees have it, its support is 95 or more, and its lead holds",
     Status.UNSETTLED: "the data do not decide",
 }
 _CAUSES = {
@@ -211,8 +211,8 @@ class Clades:
             path = results.best_path(role)
             yield TreeText(path.name, f"{title}, with lengths and support.", read_text(path))
         title = (
-            "Only the clades that have support of 95, are not suspect, and are in every plausible "
-            "tree."
+            "Only the clades that are in every plausible tree, and are robust or else new with "
+            "support of 95."
         )
         if len(verdict.models) > 1:
             yield TreeText("supported.nwk", title, f"{verdict.supported_tree}\n")

@@ -98,11 +98,11 @@ def likelihood(results: Results) -> Iterator[str]:
         yield (
             "Each clade's lead in log-likelihood over its strongest rival was computed under both "
             "models. A clade was called an artefact if the recommended model preferred the rival "
-            "and the lead fell by two standard deviations across sites, and suspect if the lead "
-            "over a rival that was not rejected fell by over half and by three standard "
-            "deviations. Other clades of both trees were called robust if their support under the "
-            "recommended model was at least 95%. Clades in an artefact's place were called "
-            "recovered, and all others unsettled."
+            "and gave the clade support below 50%, and the lead fell by two standard deviations "
+            "across sites. A clade of both trees was called suspect if its support under that "
+            "model was below 95%, and its lead over a rival that was not rejected fell by over "
+            "half and by three standard deviations; and robust if neither held. Clades in an "
+            "artefact's place were called recovered, and all others unsettled."
         )
     elif len(verdict.models) > 1:
         yield "Clades with support of at least 95% were called robust."

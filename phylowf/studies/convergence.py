@@ -34,6 +34,10 @@ EXAMPLE_TREE = parse_tree(
     "(Beta_1:0.1,Beta_2:0.1):0.1):0.02);"
 )
 
+# Two pairs, a1 with a2 and b1 with b2, lie on either side of a short middle.
+_HALF = "(((a1:.1,a2:.1):.2,(a3:.1,a4:.1):.2):.02,((a5:.1,a6:.1):.1,(a7:.1,a8:.1):.1):.02):.01"
+_TWO_CLADES = parse_tree(f"({_HALF},{_HALF.replace('a', 'b')});").beside(15)
+
 
 class Scenario(NamedTuple):
     """Attributes: drift: For each edge; see `evolve_drifting`."""
@@ -94,6 +98,13 @@ def symbiont_scenario(drift: float) -> Scenario:
     by_edge = np.zeros(EXAMPLE_TREE.root)
     by_edge[[EXAMPLE_TREE.taxa.index(name) for name in ("Symbiont_A", "Symbiont_B")]] = drift
     return Scenario(EXAMPLE_TREE, by_edge)
+
+
+def two_clades_scenario(drift: float) -> Scenario:
+    """Sixteen taxa with no long edge. Two distant pairs, and their stems, have this drift."""
+    pairs = _TWO_CLADES.clade_of(["a1", "a2", "b1", "b2"])
+    is_drifting = [clade & pairs == clade for clade in _TWO_CLADES.clades[:-1]]
+    return Scenario(_TWO_CLADES, drift * np.array(is_drifting))
 
 
 def example() -> Alignment:

@@ -110,8 +110,9 @@ class Phylogeny:
         shared = strict_consensus(parse_trees("".join(self.plausible), self.usual.taxa)).splits
         clades = self.clades
         is_firm = clades["support_recommended"] >= 100 * ROBUST_SUPPORT
-        is_sound = ~clades["status"].isin([Status.ARTEFACT, Status.SUSPECT])
-        return Tree.from_splits(self.usual.taxa, shared & {*clades["split"][is_firm & is_sound]})
+        if len(self.models) > 1:
+            is_firm &= (clades["status"] == Status.ROBUST) | ~clades["in_usual"]
+        return Tree.from_splits(self.usual.taxa, shared & {*clades["split"][is_firm]})
 
     def _disputed(self) -> Iterator[DisputedClade]:
         for row in self.clades[self.clades["status"].isin(DISPUTED)].itertuples():

@@ -126,8 +126,10 @@ def test_support_is_the_share_of_replicates_that_a_split_wins(random):
     [
         (100, 90, 0.99, Status.ROBUST),
         (100, 90, 0.94, Status.UNSETTLED),
-        (100, 20, 0.99, Status.SUSPECT),
+        (100, 20, 0.94, Status.SUSPECT),
+        (100, 20, 0.95, Status.UNSETTLED),
         (100, -5, 0.3, Status.ARTEFACT),
+        (100, -5, 0.5, Status.UNSETTLED),
         (5, -5, 0.3, Status.UNSETTLED),  # a shift of less than two deviations
     ],
 )

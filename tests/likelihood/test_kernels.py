@@ -9,6 +9,7 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.simulate import simulate_states
 from phylowf.likelihood.fit import continued, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, MODELS, PAIRS, model_named
+from phylowf.likelihood.models.first_lengths import changes_by_edge, first_lengths
 from phylowf.likelihood.models.fitter import EVALUATE, QUICK
 from phylowf.likelihood.models.nucleotide.fitting import exposures, process_of
 from phylowf.likelihood.models.nucleotide.layout import SHARED, VARIANCE, edge_values
@@ -16,6 +17,8 @@ from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.likelihood.optimise.quasi_newton import Effort
 from phylowf.likelihood.replicates import as_alignment, replicate_of
+from phylowf.parsimony.characters import Characters
+from phylowf.parsimony.fitch import Bits
 from phylowf.studies.sequences import evolve, random_tree
 from phylowf.tree.enumeration import random_topology
 from tests.examples import columns_of, random_alignment, with_polytomies
@@ -137,3 +140,13 @@ def test_a_local_refit_scores_as_the_whole_tree_does(random, name):
         # A mixture's refit follows only the classes that mattered before the move.
         margin = 0.01 if name in MODELS else 0.5 + 0.1 * (near.fit.score - whole)
         assert local.score == pytest.approx(whole, abs=margin)
+
+
+def test_the_first_lengths_of_a_large_tree_count_fitchs_changes(random):
+    tree = random_tree(80, random)
+    alignment = evolve(tree, 300, random, shape=0.5)
+    (part,) = Data.of(alignment).parts
+    least = Bits.of(Characters.of(alignment)).length(tree)
+    # The root's three children are joined in pairs, which can add a change.
+    assert least <= changes_by_edge(part, tree).sum() < 1.02 * least
+    assert np.corrcoef(first_lengths(part, tree), tree.lengths)[0, 1] > 0.7

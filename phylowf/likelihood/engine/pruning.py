@@ -35,6 +35,9 @@ _LEAST_BLOCK = 5
 # The product of twice this many small probabilities is still far from underflow.
 _LEAVES_BETWEEN_RESCALING = 16
 _TINY = 1e-300
+# Adding this and taking it away turns a class's share below 1e-150 into zero. In a large tree it
+# would sink on through the subnormal numbers, which makes the whole evaluation three times as slow.
+_FLUSH = 1e-134
 
 
 class Sites(NamedTuple):
@@ -248,4 +251,4 @@ def _scale_message(pruning: Pruning, node: int, offset: int) -> None:
     scale = load_lanes(pruning.scales, (node, offset))
     for c in range(pruning.matrices.shape[1]):
         message = load_states(pruning.messages, (node, c, offset))
-        store(pruning.messages, (node, c, offset), message * scale)
+        store(pruning.messages, (node, c, offset), message * scale + _FLUSH - _FLUSH)

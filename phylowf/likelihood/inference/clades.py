@@ -32,6 +32,7 @@ _LEAST_KEPT = 0.5  # of its lead, for a clade not to be suspect
 _NOT_REJECTED = 1.645  # standard deviations behind: the AU test of two trees, at 0.05
 _LEAST_LEAD = 2.0  # a clade that leads by less under the usual model has nothing to lose
 _FAIR_SUPPORT = 0.7  # under the usual model, for a clade to answer for the edges around it
+_MAJORITY = 0.5
 _MOST_PLAUSIBLE_RIVALS = 6
 _SLACK = 0.01
 _MOST_SEARCHES = 4  # for the best trees with the usual model's clades
@@ -207,11 +208,16 @@ def _is_one_change(best: Fit, rival: Standing) -> bool:
 def statuses(
     contests: Mapping[int, Contest], usual: Tree, recommended: Tree, support: Mapping[int, float]
 ) -> dict[int, Status]:
-    """`support` is under the recommended model. The AU test's `rejected` is not given here."""
+    """`support` is under the recommended model. The AU test's `rejected` is not given here.
+
+    A rival that moves one lineage far lacks every clade on the way, though it may owe its score to
+    only one of them. The bootstrap weighs all rivals, so a clade that it keeps is not accused.
+    """
     artefacts = [
         split
         for split, contest in contests.items()
         if split in usual.splits and contest.recommended_lead < 0 and contest.has_shifted
+        if support.get(split, 0.0) < _MAJORITY
     ]
 
     def status(split: int) -> Status:
@@ -222,8 +228,9 @@ def statuses(
         if split not in usual.splits:
             replaces = any(not are_compatible(split, artefact) for artefact in artefacts)
             return Status.RECOVERED if replaces else Status.UNSETTLED
+        is_firm = support.get(split, 0.0) >= ROBUST_SUPPORT
         if contests[split].is_suspect:
-            return Status.SUSPECT
-        return Status.ROBUST if support.get(split, 0.0) >= ROBUST_SUPPORT else Status.UNSETTLED
+            return Status.UNSETTLED if is_firm else Status.SUSPECT
+        return Status.ROBUST if is_firm else Status.UNSETTLED
 
     return {split: status(split) for split in contests}

@@ -19,6 +19,7 @@ from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.models.curvature import Curvature
+from phylowf.likelihood.models.first_lengths import first_lengths
 from phylowf.likelihood.models.fitter import FULL, Estimate, Summary
 from phylowf.likelihood.models.mixture import DRIFT, LENGTH, Matrices, Mixture
 from phylowf.likelihood.models.parts import MOST_PROFILE_SETS
@@ -89,7 +90,7 @@ class MixtureFitter(Mixture):
 
     def start(self, tree: Tree) -> Floats:
         rows = np.zeros((len(tree.clades), self.width))
-        rows[:-1, LENGTH] = 1.5 * self.part.changes / tree.root
+        rows[:-1, LENGTH] = first_lengths(self.part, tree)
         return self.vector({p.name: p.start for p in self.parameters}, rows)
 
     def start_like(self, summary: Summary, lengths: Floats, drift: Floats | None = None) -> Floats:

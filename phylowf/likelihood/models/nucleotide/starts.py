@@ -5,6 +5,7 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model
+from phylowf.likelihood.models.first_lengths import first_lengths
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.fitting import Evaluation
 from phylowf.likelihood.models.nucleotide.layout import (
@@ -21,20 +22,20 @@ from phylowf.tree.tree import Tree
 
 
 def plain_start(model: Model, part: Part, tree: Tree) -> Floats:
-    """Equal edges. For free matrices this is the start of Jayaswal et al. (2005)."""
+    """For free matrices this is the start of Jayaswal et al. (2005)."""
     parameters = np.zeros(SHARED + VALUES_PER_EDGE[model.edges] * tree.root)
-    edges, length = edge_values(model.edges, parameters), 1.5 * part.changes / tree.root
+    edges = edge_values(model.edges, parameters)
     parameters[FREQUENCIES : FREQUENCIES + 4] = part.frequencies
     if model.edges is Edges.TRANSITION_MATRIX:
         parameters[FREQUENCIES : FREQUENCIES + 4] = 1 / 4
         edges[:] = np.where(OFF_DIAGONAL, 1 / 6, 1 / 2).ravel()
     elif model.edges is Edges.RATE_MATRIX:
-        edges[:] = length / 3
+        edges[:] = first_lengths(part, tree)[:, None] / 3
     else:
         parameters[EXCHANGES : EXCHANGES + 6] = (
             (1, 0, 0, 0, 0, 0) if model == F84 else (1, 3, 1, 1, 3, 1)
         )
-        edges[:] = length
+        edges[:, 0] = first_lengths(part, tree)
     if model.rates is Rates.GAMMA:
         parameters[VARIANCE] = 1.0
     elif model.rates is Rates.INVARIABLE:
