@@ -117,36 +117,40 @@ class Neighbourhood:
             homes[taxon] = int(np.where(is_shared & (gains != 0), gains, -np.inf).argmax())
         return homes
 
-    def refitted(self, moves: Mapping[Tree, Move], slack: float = 0.0) -> list[Fit]:
-        """Fit trees that are held as this one is, refitting the new edges and those beside them."""
-        old, trees = self.fit.tree, list(moves)
-        regions = [Region.between(old, tree) for tree in trees]
+    def refitted(self, moves: Mapping[Tree, Move | None], slack: float = 0.0) -> list[Fit]:
+        """Fit trees that are held as this one is, refitting the new edges and those beside them.
+
+        Args:
+            moves: How each tree was made. Where that is known, a regraft gets a better start.
+        """
+        old = self.fit.tree
+        regions = [Region.between(old, tree) for tree in moves]
         # An interchange keeps the four edges around it as they are.
-        moved = [move.moved if len(t.splits - old.splits) > 1 else 0 for t, move in moves.items()]
-        by_part = []
-        for (fitter, values), near in zip(
-            self.fit.by_part(self._data), self._refitters, strict=True
-        ):
-            starts = [
-                carried_into(fitter, values, old, *pair)
-                for pair in zip(regions, moved, strict=True)
-            ]
-            by_part.append(near.refit(regions, starts, slack))
-        return [
-            Fit(self.fit.model, tree, tuple(estimates), is_full=False)
-            for tree, *estimates in zip(trees, *by_part, strict=True)
-        ]
+        moved = [m.moved if m and len(t.splits - old.splits) > 1 else 0 for t, m in moves.items()]
+
+        def starts(fitter: Fitter, values: Floats) -> list[Floats]:
+            pairs = zip(regions, moved, strict=True)
+            return [carried_into(fitter, values, old, *pair) for pair in pairs]
+
+        return self._refit(regions, starts, slack)
 
     def shaken(self, random: np.random.Generator) -> list[tuple[Region, Fit]]:
         """Refit a general model's own tree around each inner edge, from a random start."""
-        tree, model, by_part = self.fit.tree, self.fit.model, []
+        tree = self.fit.tree
         regions = [Region.around(tree, tree, [edge]) for edge in tree.inner_nodes[:-1]]
-        pairs = zip(self.fit.by_part(self._data), self._refitters, strict=True)
-        for (fitter, values), near in pairs:
-            starts = [_shaken_within(region, fitter, values, random) for region in regions]
-            by_part.append(near.refit(regions, starts, _SHAKING_SLACK))
+
+        def starts(fitter: Fitter, values: Floats) -> list[Floats]:
+            return [_shaken_within(region, fitter, values, random) for region in regions]
+
+        return list(zip(regions, self._refit(regions, starts, _SHAKING_SLACK), strict=True))
+
+    def _refit(
+        self, regions: list[Region], starts: Callable[[Fitter, Floats], list[Floats]], slack: float
+    ) -> list[Fit]:
+        parts = zip(self._refitters, self.fit.by_part(self._data), strict=True)
+        by_part = [near.refit(regions, starts(*part), slack) for near, part in parts]
         return [
-            (region, Fit(model, tree, tuple(estimates), is_full=False))
+            Fit(self.fit.model, region.tree, tuple(estimates), is_full=False)
             for region, *estimates in zip(regions, *by_part, strict=True)
         ]
 

@@ -160,3 +160,10 @@ def test_the_leading_trees_of_a_short_alignment_reach_their_bh_maxima(seed, rand
             matrices = edge_values(BH.edges, start)
             matrices[:] = random.random(matrices.shape) + 3 * random.random() * np.eye(4).ravel()
         assert fit.score > max(fit_from(BH, data, fit.tree, [s]).score for s in starts) - 0.01
+
+
+def test_the_usual_search_parts_long_lineages_that_hold_each_other(data_dir):
+    """From an ordinary start it joins the bees to the mites, as IQ-TREE does, 26 units lower."""
+    alignment = read_alignment(data_dir / "mito27/alignment.fasta")
+    first, second = search(Data.of(alignment), alignment, [model_named("mtZOA+G")], [2], 1).ends
+    assert second.score > first.score + 20

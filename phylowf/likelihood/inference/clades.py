@@ -21,7 +21,6 @@ from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.tree.constraints import are_compatible
-from phylowf.tree.moves import Move
 from phylowf.tree.tree import Tree
 from phylowf.verdict.status import ROBUST_SUPPORT, Status
 
@@ -144,7 +143,7 @@ class Contests:
         trees = [t for t in trees if t.is_resolved and contenders.known(self._usual, t) is None]
         if trees and best.tree.is_resolved:
             near = Neighbourhood(contenders.fit(self._usual, best.tree), contenders.data)
-            for fit in near.refitted(dict.fromkeys(trees, Move(0, 0)), _SLACK):
+            for fit in near.refitted(dict.fromkeys(trees), _SLACK):
                 contenders.keep(fit)
 
     def _weakest(self, best: Fit, strongest: Standing, plausible: list[Standing]) -> Contest:

@@ -7,6 +7,7 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood.optimise.quasi_newton import (
+    MEMORY,
     Climb,
     Effort,
     advance,
@@ -49,7 +50,7 @@ class Curvature:
             shared: How many parameters come before the rows of the edges, or of all nodes.
             limits: The exposures and the ceilings.
         """
-        memory = int(np.clip(_MOST_VALUES // len(start), 20, _MOST_SECANTS))
+        memory = int(np.clip(_MOST_VALUES // len(start), MEMORY, _MOST_SECANTS))
         climb = new_climb(start.copy(), *limits, memory)
         value, climb.slopes[:] = evaluate(climb.parameters)
         if revive(climb):
