@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.programs import iqtree, iqtree_log_likelihood
+from phylowf.alignment.read import read_alignment
 from phylowf.alignment.subsets import Subsets
 from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.measures import distances
@@ -13,7 +14,7 @@ from phylowf.likelihood.edges import edge_lengths, relabelled
 from phylowf.likelihood.explore import Exploration, explore, fit_each, search
 from phylowf.likelihood.fit import fit_from, fit_tree
 from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.models import BH, F84, GTR, GTR_G, MODELS, PAIRS
+from phylowf.likelihood.models import BH, F84, GTR, GTR_G, MODELS, PAIRS, model_named
 from phylowf.likelihood.models.nucleotide.layout import edge_values
 from phylowf.likelihood.optimise.quasi_newton import Effort
 from phylowf.studies.sequences import evolve, random_tree
