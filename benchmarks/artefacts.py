@@ -1,5 +1,6 @@
 """Real data whose artefacts are known, with default settings, beside IQ-TREE's usual model."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from benchmarks.measure import Row, alignment, data, run_workflow, study_row
 from benchmarks.programs import iqtree_labels, iqtree_model, iqtree_search
+from benchmarks.workflows import CASES as WHOLE_RUNS
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.read import read_alignment, write_fasta
 from phylowf.files.text import read_json
@@ -14,7 +16,7 @@ from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import fit_tree
-from phylowf.likelihood.models import GTR_G, Model
+from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
@@ -23,7 +25,7 @@ from phylowf.tables import read_table
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
 from phylowf.tree.newick import parse_trees, read_result_tree, read_trees
-from phylowf.tree.tree import Taxa
+from phylowf.tree.tree import Taxa, Tree
 
 OUTGROUPS = {
     "opossum_gruber2007": "Glironia_venusta",
@@ -41,6 +43,7 @@ CLEAR = {
     **{genus: (genus,) for genus in ("Monodelphis", "Thylamys", "Blochmannia", "Edwardsiella")},
 }
 MOST_SITES, SAMPLED_SITES = 10_000, 1000
+WITH_SUPPORT = ("laurasiatherian", "frog_irisarri2012", "mito20")
 STAGES = ["symmetry", "likelihood"]
 
 
@@ -63,36 +66,52 @@ def groups(name: str, taxa: Taxa) -> Iterator[tuple[str, str, list[str]]]:
             yield group, "clear", members
 
 
+def group_rows(name: str, results: Path, **others: Tree) -> Iterator[Row]:
+    """Which of a run's trees, and of some others, have each known group."""
+    verdict = read_json(results / "comparison/all/verdict.json")
+    usual = read_result_tree(results / "likelihood/all/best_reversible.nwk")
+    trees = others | {"usual": usual}
+    for role in ("recommended", "supported"):
+        trees[role] = parse_trees(verdict[f"{role}_tree"], usual.taxa)[0]
+
+    def split(names: list[str]) -> int:
+        return as_split(usual.clade_of(names), usual.everything)
+
+    clades = read_table(results / "comparison/all/clades.tsv")
+    statuses = {split(group_names(row.taxa)): row.status for row in clades.itertuples()}
+    for group, kind, members in groups(name, usual.taxa):
+        yield (
+            {"case": f"{name}: {group}", "kind": kind}
+            | {f"in_{who}": split(members) in tree.splits for who, tree in trees.items()}
+            | {"status": statuses.get(split(members), "absent")}
+            | {"model": verdict["recommended_model"], "adequate": verdict["adequate"]}
+        )
+
+
 def known_groups(name: str) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
         write_fasta(folder / "alignment.fasta", sites := analysed(name))
         settings = {"alignment": "alignment.fasta", "outgroup": OUTGROUPS[name], "stages": STAGES}
+        shutil.rmtree(folder / "results", ignore_errors=True)
         cost, results = run_workflow(settings, folder), folder / "results/data"
-        verdict = read_json(results / "comparison/all/verdict.json")
-        peer = iqtree_search(folder, sites, "-m", iqtree_model(verdict["usual_model"]))
-        theirs = read_trees(peer.tree_file, sites.taxa)[0]
-        trees = {
-            "iqtree": theirs,
-            "usual": read_result_tree(results / "likelihood/all/best_reversible.nwk"),
-            "recommended": parse_trees(verdict["recommended_tree"], sites.taxa)[0],
-            "supported": parse_trees(verdict["supported_tree"], sites.taxa)[0],
-        }
-
-        def split(names: list[str]) -> int:
-            return as_split(theirs.clade_of(names), theirs.everything)
-
-        clades = read_table(results / "comparison/all/clades.tsv")
-        statuses = {split(group_names(row.taxa)): row.status for row in clades.itertuples()}
-        for group, kind, members in groups(name, sites.taxa):
-            yield (
-                {"case": f"{name}: {group}", "kind": kind}
-                | {f"in_{who}": split(members) in tree.splits for who, tree in trees.items()}
-                | {"status": statuses.get(split(members), "absent"), "sites": sites.site_count}
-                | {"model": verdict["recommended_model"], "adequate": verdict["adequate"]}
-                | {"cpu_s": cost.cpu_s, "megabytes": cost.megabytes, "iqtree_s": peer.cost.cpu_s}
-            )
+        usual = read_json(results / "comparison/all/verdict.json")["usual_model"]
+        peer = iqtree_search(folder, sites, "-m", iqtree_model(usual))
+        costs = {"cpu_s": cost.cpu_s, "megabytes": cost.megabytes, "iqtree_s": peer.cost.cpu_s}
+        for row in group_rows(name, results, iqtree=read_trees(peer.tree_file, sites.taxa)[0]):
+            yield row | {"sites": sites.site_count} | costs
 
     case.__name__ = name
+    return case
+
+
+def on_all_sites(case_name: str, name: str) -> Callable[[Path], Iterator[Row]]:
+    """With `--keep`, it finds the results of the whole run that has this name, and uses them."""
+
+    def case(folder: Path) -> Iterator[Row]:
+        run_workflow(WHOLE_RUNS[case_name](folder), folder)
+        return group_rows(name, folder / "results/data")
+
+    case.__name__ = case_name
     return case
 
 
@@ -111,7 +130,7 @@ def support_row(case: str, gaps: Sequence[Sequence[float]], target: str = "") ->
 
 def ufboot(folder: Path) -> Iterator[Row]:
     """Our support beside UFBoot's under the usual model, and UFBoot's own from another seed."""
-    for name in ("laurasiatherian", "frog_irisarri2012", "mito20"):
+    for name in WITH_SUPPORT:
         sites = alignment(name)
         prepared = Data.of(sites)
         usual = candidates(sites, prepared)[0]
@@ -126,21 +145,28 @@ def ufboot(folder: Path) -> Iterator[Row]:
         yield from support_row(f"{name}, against UFBoot", gaps, "at least 0.9")
 
 
-def full_bootstrap(folder: Path) -> Iterator[Row]:
+def full_bootstrap(name: str) -> Callable[[Path], Iterator[Row]]:
     """Felsenstein's bootstrap, with a search for each of 100 replicates."""
-    sites = alignment("frog_irisarri2012")
-    found, trees = infer(sites, Data.of(sites), [GTR_G]), []
-    for number in range(100):
-        drawn = sites.at(
-            generator(1, "full", number).integers(sites.site_count, size=sites.site_count)
-        )
-        prepared = Data.of(drawn)
-        start = fit_tree(GTR_G, prepared, starting_tree(drawn, 0, seed=1), QUICK)
-        trees.append(search_from(start, prepared)[0].tree)
-    ours, theirs = found.supports["reversible"], ufboot_support(folder, sites, GTR_G)
-    full = {split: 100 * np.mean([split in tree.splits for tree in trees]) for split in theirs}
-    gaps = [[100 * ours.get(s, 0.0) - full[s] for s in full], [theirs[s] - full[s] for s in full]]
-    yield from support_row("frog_irisarri2012, against a full bootstrap", gaps)
+
+    def case(folder: Path) -> Iterator[Row]:
+        sites, trees = alignment(name), []
+        usual, count = candidates(sites, Data.of(sites))[0], sites.site_count
+        for number in range(100):
+            drawn = sites.at(generator(1, "full", number).integers(count, size=count))
+            prepared = Data.of(drawn)
+            start = fit_tree(usual, prepared, starting_tree(drawn, 0, seed=1), QUICK)
+            trees.append(search_from(start, prepared)[0].tree)
+        ours = infer(sites, Data.of(sites), [usual]).supports["reversible"]
+        theirs = ufboot_support(folder, sites, usual)
+        full = {split: 100 * np.mean([split in tree.splits for tree in trees]) for split in theirs}
+        gaps = [
+            [100 * ours.get(s, 0.0) - full[s] for s in full],
+            [theirs[s] - full[s] for s in full],
+        ]
+        yield from support_row(f"{name}, against a full bootstrap", gaps)
+
+    case.__name__ = f"bootstrap_{name}"
+    return case
 
 
 def frogs_rivals(folder: Path) -> Iterator[Row]:
@@ -155,5 +181,10 @@ def frogs_rivals(folder: Path) -> Iterator[Row]:
 
 TABLES = {
     "artefacts.tsv": [*map(known_groups, OUTGROUPS)],
-    "support.tsv": [ufboot, full_bootstrap, frogs_rivals],
+    "artefacts_whole.tsv": [
+        on_all_sites("symbiont_proteins", "symbiont_protein_husnik2011"),
+        on_all_sites("microsporidia_clades", "microsporidia_brinkmann2005"),
+        on_all_sites("nematode_clades", "nematode_lartillot2007"),
+    ],
+    "support.tsv": [ufboot, *map(full_bootstrap, WITH_SUPPORT), frogs_rivals],
 }

@@ -49,6 +49,10 @@ CASES = {
     "turtles": real("turtle_chiari2012", partitions="partitions.nex"),
     "yeasts": real("yeast_rokas2003", partitions="partitions.nex"),
     "symbiont_proteins": real("symbiont_protein_husnik2011", outgroup="Pseudomonas_aeruginosa"),
+    "microsporidia_clades": real(
+        "microsporidia_brinkmann2005", outgroup="Pyrococcus", stages=["likelihood"]
+    ),
+    "nematode_clades": real("nematode_lartillot2007", outgroup="Schizosacc", stages=["likelihood"]),
     "flatfish_clades": real("flatfish_betancur2013", stages=["likelihood"]),
     "flu": real("flu_np_worobey2014"),
     "flu_parsimony": real("flu_np_worobey2014", stages=["parsimony", "distance"]),
