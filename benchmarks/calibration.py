@@ -32,7 +32,7 @@ from phylowf.verdict.phylogeny import Phylogeny
 DRIFT = {DNA.name: 1.0, PROTEIN.name: 2.0}
 BATCH_SIZE = 4
 BESIDE_IQTREE = 40  # the first alignments of each study
-SEED = 2  # the statuses' rules were chosen on the alignments of seed 1
+SEED = 3  # the statuses' rules were chosen on the alignments of seeds 1 and 2
 
 
 class Study(NamedTuple):

@@ -1,6 +1,6 @@
 """What a dataset's report opens with: the clades, their trees, and the disputed ones' leads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,7 @@ from phylowf.tree.groups import as_clade, described
 from phylowf.tree.newick import parse_trees
 from phylowf.tree.tree import Tree
 from phylowf.verdict.phylogeny import with_splits
-from phylowf.verdict.status import DISPUTED, Status
+from phylowf.verdict.status import DISPUTED, WEAKENS, WHOLE_PLACE, Status, shown_support
 from phylowf.verdict.words import short_p
 
 _MOST_FIGURES = 10
@@ -36,16 +36,18 @@ _ANSWERS = {
 _MEANINGS = {
     Status.ARTEFACT: "the usual model makes it, and the better one prefers a rival",
     Status.SUSPECT: (
-        "both trees have it, but the better model takes over half of its lead over a rival that "
-        "is not rejected"
+        "both trees have it, but the better model takes over half of its lead over a close rival"
     ),
     Status.RECOVERED: (
         "the better model puts it in an artefact's place, and it is only as sure as its support"
     ),
-    Status.REJECTED: "the AU test rejects every tree that has it",
-    Status.ROBUST: "both trees have it, its support is 95 or more, and its lead holds",
+    Status.REJECTED: "the AU test rejects every tree found with it",
+    Status.ROBUST: (
+        "both trees have it, its support is 95 or more, and no close rival takes much of its lead"
+    ),
     Status.UNSETTLED: "the data do not decide",
 }
+_LEFT_OUT = "left out of supported.nwk, since the AU test spares some tree without it"
 _CAUSES = {
     "lineages": "Composition that differs among lineages explains the change.",
     "sites": "Composition that differs among sites explains the change.",
@@ -93,22 +95,23 @@ class Clades:
             yield self._hypotheses()
         for status in (Status.ROBUST, Status.UNSETTLED):
             if len(own := others[others["status"] == status]):
-                title = f"{status.capitalize()} clades ({len(own):,})"
+                kind = f"other {status}" if status in {*listed["status"]} else status
+                title = f"{kind.capitalize()} clades ({len(own):,})"
                 yield Folded(title, [self._clade_table(own, "")])
         yield self._faces()
         yield Folded("The trees as Newick, to copy or save", [*self._newick()])
 
     def _clade_table(self, rows: pd.DataFrame, title: str) -> Table:
-        def change(measure: str, form: str) -> list[str]:
+        def change(measure: str, shown: Callable[[float], str]) -> list[str]:
             roles = ("usual", "recommended") if self._is_compared else ("recommended",)
             values = zip(*(rows[f"{measure}_{role}"] for role in roles), strict=True)
-            return [_ARROW.join(format(value, form) for value in own) for own in values]
+            return [_ARROW.join(map(shown, own)) for own in values]
 
         shown = rows.assign(
             clade=[self.cell(row) for row in rows.itertuples()],
             status=[Cell(status, kind=status) for status in rows["status"]],
-            support=[Cell(text, kind="number") for text in change("support", "z.0f")],
-            lead=[Cell(text, kind="number") for text in change("lead", "z,.1f")],
+            support=[Cell(text, kind="number") for text in change("support", shown_support)],
+            lead=[Cell(text, kind="number") for text in change("lead", "{:z,.1f}".format)],
             shift_z=[
                 Cell(f"{z:z.1f}", kind="number") if self._is_compared else ""
                 for z in rows["shift_z"]
@@ -125,7 +128,8 @@ class Clades:
             caption += (
                 f" Arrows go from {self._verdict.usual_model} to "
                 f"{self._verdict.recommended_model}, and z is the lead's fall in standard "
-                "deviations. Both models score the same two trees, which the second one chose."
+                "deviations. Both models score the two trees that the second one prefers, with the "
+                "clade and without it, so the first lead need not agree with the first support."
             )
         if not self._trees["recommended"].clade_of(self._outgroup):
             caption += (
@@ -133,7 +137,28 @@ class Clades:
             )
         headings = {"number": "No.", "clade": "Clade (open it for its members)", "status": "Status"}
         headings |= {"support": "Support", "lead": "Lead", "shift_z": "z", "cause": "Cause"}
-        return Table.of(shown, headings, title, " ".join([*meanings, caption]), len(rows), True)
+        return Table.of(
+            shown,
+            headings,
+            title,
+            " ".join([*meanings, caption, *self._remarks(rows)]),
+            len(rows),
+            True,
+        )
+
+    def _remarks(self, rows: pd.DataFrame) -> Iterator[str]:
+        about = {
+            note: rows["note"].str.contains(note, regex=False) for note in (WEAKENS, WHOLE_PLACE)
+        }
+        if len(self._verdict.models) > 1:
+            (supported,) = parse_trees(
+                str(self._verdict.supported_tree), self._trees["reversible"].taxa
+            )
+            is_left_out = [split not in supported.splits for split in rows["split"]]
+            about[_LEFT_OUT] = (rows["status"] == Status.ROBUST) & np.array(is_left_out)
+        for remark, is_meant in about.items():
+            if numbers := [str(number) for number in rows["number"][is_meant]]:
+                yield f"No. {in_prose(numbers, 30)}: {remark}."
 
     def _clade(self, row: Any) -> tuple[Tree, int]:
         """A tree that has a row's split, and the side of it to speak of."""

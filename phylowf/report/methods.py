@@ -99,10 +99,11 @@ def likelihood(results: Results) -> Iterator[str]:
             "Each clade's lead in log-likelihood over its strongest rival was computed under both "
             "models. A clade was called an artefact if the recommended model preferred the rival "
             "and gave the clade support below 50%, and the lead fell by two standard deviations "
-            "across sites. A clade of both trees was called suspect if its support under that "
-            "model was below 95%, and its lead over a rival that was not rejected fell by over "
-            "half and by three standard deviations; and robust if neither held. Clades in an "
-            "artefact's place were called recovered, and all others unsettled."
+            "across sites. A clade of both trees was taken to weaken if its lead over some rival "
+            "fell by over half and by three standard deviations, to less than 1.645 of its own. It "
+            "was called suspect if it weakened and its support under the recommended model was "
+            "below 95%, and robust if it did not weaken and that support was at least 95%. Clades "
+            "in an artefact's place were called recovered, and all others unsettled."
         )
     elif len(verdict.models) > 1:
         yield "Clades with support of at least 95% were called robust."

@@ -9,6 +9,7 @@ from phylowf.report.blocks import Cell, Section, Table
 from phylowf.report.clades import Clades
 from phylowf.report.results import Results
 from phylowf.treatments.sensitivity import LARGE_CHANGE
+from phylowf.verdict.status import shown_support
 from phylowf.verdict.words import counted
 
 _MOST_ROWS, _MOST_NAMED = 30, 3
@@ -63,7 +64,8 @@ class Grid:
         for number, results in enumerate(self._analyses):
             own = self._table[self._table["subset"] == results.name]
             cells = {
-                r.taxa: Cell(f"{r.support:.0f} {r.status}", kind=r.status) for r in own.itertuples()
+                r.taxa: Cell(f"{shown_support(r.support)} {r.status}", kind=r.status)
+                for r in own.itertuples()
             }
             rows[f"analysis_{number}"] = [cells.get(taxa, Cell("no data")) for taxa in rows["taxa"]]
             headings[f"analysis_{number}"] = f"{results.name} ({results.verdict.recommended_model})"

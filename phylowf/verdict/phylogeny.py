@@ -43,7 +43,8 @@ class Phylogeny:
     def added_to(self, found: Verdict) -> Verdict:
         change = self._change(is_general_omitted="general_model" in found.skipped)
         adequacy = self._under_recommended("adequacy")
-        counts = self.clades.drop_duplicates("split").query("in_usual or in_recommended")["status"]
+        counted = "in_usual or in_recommended or status == 'rejected'"
+        counts = self.clades.drop_duplicates("split").query(counted)["status"]
         return replace(
             found,
             tree=change,

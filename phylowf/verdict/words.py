@@ -8,6 +8,7 @@ from typing import NamedTuple
 from phylowf import SMALL_EFFECT
 from phylowf.errors import in_prose, listing
 from phylowf.verdict.conclusion import Hypothesis, Verdict
+from phylowf.verdict.status import shown_support
 from phylowf.workflow.registry import TITLES
 
 _ASSUMPTIONS = {
@@ -24,10 +25,10 @@ _TREE = {
     "too_few_data": "there are too few sites to test the tree",
 }
 _ANSWERS = {
-    "supported": "It is in the best tree, and the AU test rejects every tree without it",
+    "supported": "It is in the best tree, and the AU test rejects every tree found without it",
     "best": "It is in the best tree, but the AU test does not reject every tree without it",
     "not_rejected": "It is not in the best tree, but the AU test does not reject it",
-    "rejected": "The AU test rejects every tree that has it",
+    "rejected": "The AU test rejects every tree found with it",
 }
 _TREE_ANSWERS = {
     "best": "the best tree",
@@ -116,7 +117,7 @@ def answer(hypothesis: Hypothesis) -> str:
     if kind == "clade":
         return (
             f"Your clade {name} is {'an ' if hypothesis['status'] == 'artefact' else ''}"
-            f"{hypothesis['status']}, with support {hypothesis['support']:.0f}. "
+            f"{hypothesis['status']}, with support {shown_support(hypothesis['support'] or 0)}. "
             f"{_ANSWERS[found]} ({p})."
         )
     subject = "Your fixed tree" if kind == "fixed" else f"Your tree {name.removeprefix('user ')}"
@@ -181,7 +182,8 @@ def _disputes(verdict: Verdict) -> Iterator[str]:
         own.sort(key=lambda c: len(c["taxa"]) if c["support_usual"] >= _BELIEVED else inf)
         named = [
             f"{clade['description']} (clade {clade['number']}: support "
-            f"{clade['support_usual']:.0f}, then {clade['support_recommended']:.0f})"
+            f"{shown_support(clade['support_usual'])}, then "
+            f"{shown_support(clade['support_recommended'])})"
             for clade in own[:_MOST_NAMED]
         ]
         if rest := own[_MOST_NAMED:]:
@@ -247,7 +249,7 @@ def advice(verdict: Verdict, loci: Loci = NO_LOCI) -> str:
         use = "Use" if verdict.tree != "not_tested" else "Give support from"
         if not verdict.statuses["robust"]:
             return f"{use} the {model} tree, but no clade in it is robust: treat it as tentative."
-        if sum(verdict.statuses.values()) == verdict.statuses["robust"]:
+        if not any(n for s, n in verdict.statuses.items() if s not in ("robust", "rejected")):
             return f"{use} the {model} tree. All of its clades are robust."
         return f"{use} the {model} tree. Rely on its robust clades, and on no other."
     caution = "Distrust groups of taxa with like composition. " * (verdict.assumptions != "hold")

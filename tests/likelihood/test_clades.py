@@ -129,7 +129,9 @@ def test_support_is_the_share_of_replicates_that_a_split_wins(random):
         (100, 20, 0.94, Status.SUSPECT),
         (100, 20, 0.95, Status.UNSETTLED),
         (100, -5, 0.3, Status.ARTEFACT),
-        (100, -5, 0.5, Status.UNSETTLED),
+        (100, -5, 0.6, Status.ARTEFACT),
+        (50, -5, 0.3, Status.ARTEFACT),
+        (50, -5, 0.6, Status.UNSETTLED),  # less than three deviations, and most replicates keep it
         (5, -5, 0.3, Status.UNSETTLED),  # a shift of less than two deviations
     ],
 )
@@ -144,3 +146,15 @@ def test_the_rules_for_a_status(random, usual, recommended, support, expected):
     found = statuses(contests, quartet, quartet if recommended > 0 else rival, {split: support})
     assert found[split] is expected
     assert (found.get(other) is Status.RECOVERED) == (expected is Status.ARTEFACT)
+
+
+@pytest.mark.parametrize(("support", "expected"), [(0.8, Status.UNSETTLED), (0.4, Status.SUSPECT)])
+def test_a_clade_that_a_far_rival_only_passes_is_spared(random, support, expected):
+    near, far = parse_tree("(a,c,(b,(d,e)));"), parse_tree("(a,d,(e,(b,c)));")
+    (culprit,), (passed,) = FIVE.splits - near.splits, FIVE.splits & near.splits
+    noise = 0.5 * random.standard_normal((2, 1000))
+    leads = noise - noise.mean(axis=1, keepdims=True) + np.array([[0.1], [0.01]])
+    rivals = {culprit: near, passed: far}
+    contests = {s: Contest(FIVE, rival, *leads, np.ones(1000)) for s, rival in rivals.items()}
+    found = statuses(contests, FIVE, FIVE, {culprit: 0.6, passed: support})
+    assert found == {culprit: Status.SUSPECT, passed: expected}

@@ -94,6 +94,21 @@ def test_a_suspect_clade_is_not_supported_whatever_its_support():
     assert advice(found).endswith("Rely on its robust clades, and on no other.")
 
 
+def test_an_unsettled_clade_of_both_trees_is_not_supported():
+    found = judged([("(A,B)", True, True, 100, 96, "unsettled"), CHANGED[2]])
+    assert found.supported_tree == "(A,B,C,(D,E));"
+
+
+def test_a_rejected_clade_is_counted_and_no_support_is_rounded_up_to_95():
+    clades = [
+        ("(A,B)", True, True, 100, 94.9, "suspect"),
+        ("(A,E)", False, False, 0, 0, "rejected"),
+    ]
+    text = " ".join(findings(judged([*clades, CHANGED[2]])))
+    assert "1 suspect, 1 rejected, 1 robust" in text
+    assert "support 100, then 94)" in text
+
+
 def test_the_words_name_the_clades_and_the_outlying_taxa():
     found = judged(adequate=False)
     assert (found.usual_model, found.recommended_model, found.taxa) == (USUAL, BETTER, ["C", "A"])

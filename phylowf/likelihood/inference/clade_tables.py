@@ -18,7 +18,7 @@ from phylowf.tree.constraints import are_compatible, as_split
 from phylowf.tree.groups import group_text
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
-from phylowf.verdict.status import DISPUTED, Status
+from phylowf.verdict.status import DISPUTED, WEAKENS, WHOLE_PLACE, Status
 
 CLADE_COLUMNS = [
     "name", "taxa", "in_usual", "in_recommended", "support_usual", "support_recommended",
@@ -90,16 +90,22 @@ class CladeVerdicts:
             else:
                 row |= self._measures(split) | {"status": found[split]}
                 row |= causes.get(split, Cause(""))._asdict()
-                if len(self.contenders.models) == 1:
-                    row["note"] = "only the usual model was fitted"
-                elif np.isnan(row["lead_drift"]):
-                    row["note"] = (
-                        "only artefacts and suspects under +P+D have leads under +D and +P"
-                    )
+                row["note"] = "; ".join(self._notes(self.contests[split], row))
             rows.append(row)
         rows[len(self.named) :] = sorted(rows[len(self.named) :], key=_importance)
         table = pd.DataFrame(rows, columns=CLADE_COLUMNS)
         return table.assign(status=table["status"].map(str), number=table.index + 1)
+
+    def _notes(self, contest: Contest, row: Mapping[str, Any]) -> Iterator[str]:
+        if len(self.contenders.models) == 1:
+            yield "only the usual model was fitted"
+            return
+        if contest.is_of_place:
+            yield WHOLE_PLACE
+        if row["in_usual"] and contest.is_suspect and row["status"] is Status.UNSETTLED:
+            yield WEAKENS
+        if np.isnan(row["lead_drift"]):
+            yield "only artefacts and suspects under +P+D have leads under +D and +P"
 
     def _measures(self, split: int) -> dict[str, Any]:
         contest = self.contests[split]

@@ -5,7 +5,7 @@ agree on a clade. Both score the same two trees: the best with the clade, and a 
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ from phylowf.verdict.status import ROBUST_SUPPORT, Status
 # well under the recommended model, and so needs the larger shift.
 SIGNIFICANT_SHIFT, SUSPECT_SHIFT = 2.0, 3.0
 _LEAST_KEPT = 0.5  # of its lead, for a clade not to be suspect
-_NOT_REJECTED = 1.645  # standard deviations behind: the AU test of two trees, at 0.05
+_NOT_REJECTED = 1.645  # standard deviations behind: a one-sided test of two trees, at 0.05
 _LEAST_LEAD = 2.0  # a clade that leads by less under the usual model has nothing to lose
 _FAIR_SUPPORT = 0.7  # under the usual model, for a clade to answer for the edges around it
 _MAJORITY = 0.5
@@ -44,6 +44,8 @@ class Contest:
 
     Attributes:
         usual, recommended: The first tree's lead under each model, by site pattern.
+        is_of_place: Whether the first is like the usual tree all around the clade, and so not the
+            best that has it.
     """
 
     having: Tree
@@ -51,6 +53,7 @@ class Contest:
     usual: Floats
     recommended: Floats
     weights: Floats
+    is_of_place: bool = False
 
     @property
     def usual_lead(self) -> float:
@@ -116,7 +119,7 @@ class Contests:
                 # The best tree with the clade may have shed the very pull that made it.
                 reverted = self._contenders.fit(self._recommended, self._reverted(split, best.tree))
                 if (contest := self._contest(reverted, best)).has_shifted:
-                    found[split] = contest
+                    found[split] = replace(contest, is_of_place=True)
         return found
 
     def of_hypothesis(self, split: int) -> Contest:
@@ -207,17 +210,9 @@ def _is_one_change(best: Fit, rival: Standing) -> bool:
 def statuses(
     contests: Mapping[int, Contest], usual: Tree, recommended: Tree, support: Mapping[int, float]
 ) -> dict[int, Status]:
-    """`support` is under the recommended model. The AU test's `rejected` is not given here.
-
-    A rival that moves one lineage far lacks every clade on the way, though it may owe its score to
-    only one of them. The bootstrap weighs all rivals, so a clade that it keeps is not accused.
-    """
-    artefacts = [
-        split
-        for split, contest in contests.items()
-        if split in usual.splits and contest.recommended_lead < 0 and contest.has_shifted
-        if support.get(split, 0.0) < _MAJORITY
-    ]
+    """`support` is under the recommended model. The AU test's `rejected` is not given here."""
+    accused = _accused({s: c for s, c in contests.items() if s in usual.splits}, support)
+    artefacts = [split for split in accused if contests[split].recommended_lead < 0]
 
     def status(split: int) -> Status:
         if split in artefacts:
@@ -227,9 +222,31 @@ def statuses(
         if split not in usual.splits:
             replaces = any(not are_compatible(split, artefact) for artefact in artefacts)
             return Status.RECOVERED if replaces else Status.UNSETTLED
-        is_firm = support.get(split, 0.0) >= ROBUST_SUPPORT
-        if contests[split].is_suspect:
-            return Status.UNSETTLED if is_firm else Status.SUSPECT
+        if split in accused:
+            return Status.SUSPECT
+        is_firm = support.get(split, 0.0) >= ROBUST_SUPPORT and not contests[split].is_suspect
         return Status.ROBUST if is_firm else Status.UNSETTLED
 
     return {split: status(split) for split in contests}
+
+
+def _accused(contests: Mapping[int, Contest], support: Mapping[int, float]) -> list[int]:
+    """The artefacts and the suspects.
+
+    A rival that moves one lineage far lacks every clade on the way, though it may owe its shift to
+    only one of them. So a clade that most replicates keep must weaken, and is spared if a smaller
+    change that leaves it standing shows the shift too.
+    """
+
+    def has_fallen(split: int, contest: Contest) -> bool:
+        share = support.get(split, 0.0)
+        is_given_up = contest.recommended_lead < 0 and contest.has_shifted and share < _MAJORITY
+        return is_given_up or (contest.is_suspect and share < ROBUST_SUPPORT)
+
+    lost = {s: c.having.splits - c.rival.splits for s, c in contests.items() if has_fallen(s, c)}
+
+    def is_bystander(split: int) -> bool:
+        is_explained = any(other <= lost[split] - {split} for other in lost.values())
+        return is_explained and support.get(split, 0.0) >= _MAJORITY
+
+    return [split for split in lost if not is_bystander(split)]
