@@ -97,13 +97,14 @@ def likelihood(results: Results) -> Iterator[str]:
     if verdict.usual_model != verdict.recommended_model:
         yield (
             "Each clade's lead in log-likelihood over its strongest rival was computed under both "
-            "models. A clade was called an artefact if the recommended model preferred the rival "
-            "and gave the clade support below 50%, and the lead fell by two standard deviations "
-            "across sites. A clade of both trees was taken to weaken if its lead over some rival "
-            "fell by over half and by three standard deviations, to less than 1.645 of its own. It "
-            "was called suspect if it weakened and its support under the recommended model was "
-            "below 95%, and robust if it did not weaken and that support was at least 95%. Clades "
-            "in an artefact's place were called recovered, and all others unsettled."
+            "models. A clade was taken to weaken if its lead over some rival fell by over half and "
+            "by three standard deviations across sites, to less than 1.645 of its own. It was "
+            "called an artefact if the recommended model preferred the rival, and the clade either "
+            "weakened or lost two standard deviations of its lead and had support below 50%. A "
+            "clade of both trees was called suspect if it weakened and had support below 95%, and "
+            "robust if it did not weaken and had at least that support. Clades with support of 50% "
+            "whose loss another clade explained were not accused. Clades in an artefact's place "
+            "were called recovered, and all others unsettled."
         )
     elif len(verdict.models) > 1:
         yield "Clades with support of at least 95% were called robust."
