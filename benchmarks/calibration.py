@@ -101,7 +101,8 @@ def batch(study: Study, first: int) -> Callable[[Path], Iterator[Row]]:
 
 def calibration(_: Path) -> Iterator[Row]:
     """The totals of the batches that have been run."""
-    tables = {study.name: read_table(FOLDER / f"calibration_{study.name}.tsv") for study in STUDIES}
+    paths = {study.name: FOLDER / f"calibration_{study.name}.tsv" for study in STUDIES}
+    tables = {name: read_table(path) for name, path in paths.items() if path.exists()}
     rows = pd.concat(tables.values())
     sums, count = rows.sum(numeric_only=True), len(rows)
 

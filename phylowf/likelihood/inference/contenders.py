@@ -28,7 +28,8 @@ from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.tree import Tree
 
 _FEWEST, _MOST = 10, 300
-_MOST_STARTS = 192
+# Maxima abound where a general model has few sites for each parameter.
+_MOST_STARTS, _MOST_STARTS_IF_SHORT, _FEW_SITES = 32, 192, 4
 # Starts are shared out by cost: patterns times classes times edges. This is the best tree's share.
 _EFFORT = 600_000
 _PROFILE_STARTS = 4  # where the profiles are estimated
@@ -148,7 +149,9 @@ class Contenders:
             is_minor = cost > _EFFORT and tree not in self._leaders.values()
             if fit is None or fit.score < null.score or not is_minor:
                 fit = fit_nesting(model, plain, null).best_with(fit or fit_tree(model, data, tree))
-        starts = min(int(_EFFORT / cost / (1 + rank / 5)), _MOST_STARTS)
+        is_short = data.site_count < _FEW_SITES * fit.parameter_count(data)
+        most = _MOST_STARTS_IF_SHORT if is_short else _MOST_STARTS
+        starts = min(int(_EFFORT / cost / (1 + rank / 5)), most)
         return with_starts(fit, data, starts, self.seed)
 
     def restarted(self, model: Model) -> Fit:
