@@ -23,6 +23,7 @@ from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, model_named
 from phylowf.likelihood.models.fitter import QUICK
+from phylowf.likelihood.models.gamma import GAMMA_RATES
 from phylowf.likelihood.models.nucleotide.fitting import evaluated, problem_of
 from phylowf.likelihood.models.nucleotide.objective import new_workspace
 from phylowf.likelihood.models.nucleotide.starts import plain_start
@@ -50,7 +51,7 @@ def evaluation(taxa: int, patterns: int) -> tuple[float, float]:
     pruning = new_workspace(problem).pruning
     pruning.matrices[:-1], pruning.matrices[-1, :, 0] = process.matrices, process.roots
     # A leaf takes a 4 x 4 product each way; an inner node three, and four products of vectors.
-    operations = len(part.patterns.weights) * BH_G.classes * (60 * taxa + 104 * (taxa - 1))
+    operations = len(part.patterns.weights) * GAMMA_RATES * (60 * taxa + 104 * (taxa - 1))
     return seconds, operations / timed(lambda: prune(pruning, part.sites), 30)[0]
 
 
