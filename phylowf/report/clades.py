@@ -271,10 +271,11 @@ class Clades:
     def _leads(self, row: Any) -> list[Lead]:
         verdict = self._verdict
         model = model_named(str(verdict.recommended_model))
+        drift, profiles = model.halves
         leads = [
             Lead(str(verdict.usual_model), row.lead_usual, row.lead_usual_sd),
-            Lead(model.with_parts(drift=True).name, row.lead_drift),
-            Lead(model.with_parts(model.profiles).name, row.lead_profiles),
+            Lead(drift.name, row.lead_drift),
+            Lead(profiles.name, row.lead_profiles),
             Lead(model.name, row.lead_recommended, row.lead_recommended_sd),
         ]
         return list({lead.model: lead for lead in leads if not np.isnan(lead.lead)}.values())

@@ -193,7 +193,7 @@ class Contests:
         if not (model.profiles and model.has_drift):
             return Cause("sites" if model.profiles else "lineages")
         leads = []
-        for half in (model.with_parts(drift=True), model.with_parts(model.profiles)):
+        for half in model.halves:
             having, rival = (self._quickly(half, t).score for t in (contest.having, contest.rival))
             leads.append(having - rival)
         lineages, sites = shifts = (contest.usual_lead - np.array(leads)) * np.sign(contest.shift_z)

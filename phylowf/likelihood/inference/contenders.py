@@ -115,7 +115,10 @@ class Contenders:
         challenger = max(fits.values(), key=lambda f: f.score) if fit.tree == leader else fit
         if challenger.score > fits[leader].score + TIE:
             self._leaders[fit.model] = challenger.tree
-        return fit
+            if fit.model.refits_profiles and challenger.is_full:
+                # It may owe its lead to better profiles, which would serve the other tree too.
+                self.keep(with_shared_values(fits[leader], challenger, self.data))
+        return fits[fit.tree]
 
     def forget(self, fits: Iterable[Fit]) -> None:
         for fit in fits:

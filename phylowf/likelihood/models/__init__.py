@@ -25,16 +25,18 @@ class Model:
             `PROTEIN_MATRICES`; or `BH`, which leaves it to each edge.
         profiles: If sites fall into classes that each favour a few states, the one of
             `PROFILE_SETS` that gives them for protein. Smaller alphabets have a set of their own.
+        refits_profiles: Whether protein's are only a start, and are estimated as those others are.
     """
 
     exchanges: str
     rates: Rates = Rates.EQUAL
     edges: Edges = Edges.LENGTH
     profiles: str | None = None
+    refits_profiles: bool = False
 
     @property
     def name(self) -> str:
-        profiles = "+P" if self.profiles else ""
+        profiles = "+E" if self.refits_profiles else "+P" if self.profiles else ""
         drift = "+D" if self.has_drift else ""
         return self.exchanges + _RATE_SUFFIXES[self.rates] + profiles + drift
 
@@ -60,6 +62,11 @@ class Model:
         """The model that this one nests, with one composition for all sites and edges."""
         return Model("GTR" if self.is_general else self.exchanges, self.rates)
 
+    @property
+    def halves(self) -> tuple["Model", "Model"]:
+        """This model without its profiles, and without its drift."""
+        return self.with_parts(drift=self.has_drift), replace(self, edges=Edges.LENGTH)
+
     def with_parts(self, profiles: str | None = None, drift: bool = False) -> "Model":
         edges = Edges.DRIFT if drift else Edges.LENGTH
         return replace(self.usual, profiles=profiles, edges=edges)
@@ -81,23 +88,25 @@ PAIRS = {"equal": (GTR, BH), "invariant": (GTR_I, BH_I), "gamma": (GTR_G, BH_G)}
 
 def model_named(name: str, profiles: str | None = "C20") -> Model:
     """The model with a name such as `GTR+G`, `LG+G+P+D` or `BH+I`, in any order and case."""
-    if "+P" in name.upper() and profiles not in PROFILE_SETS:
+    if re.search(r"\+[PE]", name.upper()) and profiles not in PROFILE_SETS:
         raise UserError(f"there are no profiles '{profiles}'. Choose from {listing(PROFILE_SETS)}.")
     exchanges, *suffixes = re.sub(r"\+G4\b", "+G", name.replace(" ", "").upper()).split("+")
     spellings = {word.upper(): word for word in ("GTR", "F84", _GENERAL, *PROTEIN_MATRICES)}
-    has_paper_form = exchanges in ("F84", _GENERAL)
-    allowed = {"G", "I"} if has_paper_form else {"G", "I", "P", "D"}
-    is_known = exchanges in spellings and set(suffixes) <= allowed
-    if is_known and not {"G", "I"} <= set(suffixes):
+    has_paper_form, parts = exchanges in ("F84", _GENERAL), set(suffixes)
+    allowed = set("GI" if has_paper_form else "GIPD" if exchanges == "GTR" else "GIPED")
+    is_known = exchanges in spellings and parts <= allowed
+    if is_known and not {"G", "I"} <= parts and not {"P", "E"} <= parts:
         named = (kind for kind, suffix in _RATE_SUFFIXES.items() if suffix[1:] in suffixes)
         usual = Model(spellings[exchanges], next(named, Rates.EQUAL))
         if not has_paper_form:
-            return usual.with_parts(profiles if "P" in suffixes else None, "D" in suffixes)
+            model = usual.with_parts(profiles if parts & {"P", "E"} else None, "D" in parts)
+            return replace(model, refits_profiles="E" in parts)
         if usual.name in MODELS:
             return MODELS[usual.name]
     raise UserError(
         f"there is no model '{name}'. Write GTR or one of {listing(PROTEIN_MATRICES)}; then +G or "
-        "+I for unequal rates, +P for site profiles and +D for drift. Or write BH, BH+I or BH+G."
+        "+I for unequal rates, +P for site profiles or +E to estimate protein's, and +D for drift. "
+        "Or write BH, BH+I or BH+G."
     )
 
 
@@ -121,10 +130,16 @@ def check_models(models: Sequence[Model], is_protein: bool) -> None:
 
 
 def with_richer(usual: Model, profiles: str) -> list[Model]:
-    """A usual model and, if it has gamma rates, the same with drift, profiles and both."""
+    """A usual model and, if it has gamma rates, the same with drift, profiles and both.
+
+    Protein has its profiles both as published and estimated.
+    """
     if usual.rates is not Rates.GAMMA:
         return [usual]
-    return [usual.with_parts(kind, drift) for kind in (None, profiles) for drift in (False, True)]
+    models = [usual.with_parts(kind, drift) for kind in (None, profiles) for drift in (False, True)]
+    if usual.exchanges in PROTEIN_MATRICES:
+        models += [replace(model, refits_profiles=True) for model in models if model.profiles]
+    return models
 
 
 def general_model(rates: Rates) -> Model:

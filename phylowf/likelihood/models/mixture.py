@@ -47,7 +47,7 @@ class Mixture:
             Exchanges(model.exchanges, part) if is_published else EstimatedExchanges(part)
         )
         self.site_rates = _SITE_RATES[model.rates](part)
-        self.composition = Composition(part, model.profiles)
+        self.composition = Composition(part, model)
         self.speeds, self.responses = Speeds(part), Responses(part, model.has_drift)
         self.paces = Paces(part, len(self.composition.profiles))
         self._parts = (

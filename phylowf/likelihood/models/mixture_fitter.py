@@ -54,9 +54,9 @@ _BYTES_AT_ONCE = (
 class MixtureFitter(Mixture):
     @property
     def is_worth_restarting(self) -> bool:
-        """With many strata, a start that suits one fails another."""
-        has_few_strata = len(self.part.strata) <= MOST_PROFILE_SETS
-        return self._estimates_profiles and has_few_strata and not self._holds_profiles
+        """With many strata, a start that suits one fails another. Protein has a good one."""
+        is_small = len(self.part.strata) <= MOST_PROFILE_SETS and not self.model.refits_profiles
+        return self._estimates_profiles and is_small and not self._holds_profiles
 
     @property
     def _estimates_profiles(self) -> bool:
@@ -73,8 +73,8 @@ class MixtureFitter(Mixture):
         )
 
     def with_profiles(self, tree: Tree, start: Floats) -> Floats:
-        """A start with its profiles estimated, if later fits will hold them fixed."""
-        if not self._holds_profiles:
+        """A start with its profiles estimated, if later fits may hold them fixed."""
+        if not (self._holds_profiles or self.model.refits_profiles):
             return start
         return self._estimate(tree, start, _FOR_PROFILES, Curvature(), holds=False).parameters
 
@@ -167,7 +167,9 @@ class MixtureFitter(Mixture):
         return as_observed(self.part, logs)[0]
 
     def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
-        return self._estimate(tree, start, effort, curvature, self._holds_profiles)
+        """Protein's profiles take many steps, which only a full fit can afford."""
+        is_hurried = self.model.refits_profiles and effort.tolerance > FULL.tolerance
+        return self._estimate(tree, start, effort, curvature, self._holds_profiles or is_hurried)
 
     def _estimate(
         self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature, holds: bool

@@ -12,6 +12,7 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Part
+from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.gamma import GAMMA_RATES, MOST_VARIANCE, rate_table, rates_and_slopes
 from phylowf.likelihood.models.published import exchange_rates, profile_set
 
@@ -19,7 +20,8 @@ Values = Mapping[str, Floats]
 
 _CEILING = 1e4
 _DISFAVOURED = 0.03  # the weight of a state that a small alphabet's profile does not favour
-_TILT_STIFFNESS = 0.25  # keeps the profile of a class with few sites finite
+# They keep the profile of a class with few sites finite, and protein's near the published one.
+_TILT_STIFFNESS, _PROTEIN_TILT_STIFFNESS = 0.25, 0.5
 _LEAST_SHARE = 1e-9
 MOST_PROFILE_SETS = 3
 _GC_RICH_STATES = {4: "CG", 20: "GARP"}
@@ -245,27 +247,28 @@ class Paces(Component):
 class Composition(Component):
     """On an edge with drift a, a class with profile f tends towards f exp(shift + a axis).
 
-    A small alphabet's profiles are estimated: each has a `tilt` of its own beside the shift.
+    Where the profiles are estimated, each has a `tilt` of its own beside the shift.
 
     Attributes:
         profiles: Profiles by states. The first is flat, so that the model nests the one without.
         axis: See `drift_axis`.
     """
 
-    def __init__(self, part: Part, profiles: str | None) -> None:
-        shares, self.profiles = _profiles(len(part.states), profiles)
+    def __init__(self, part: Part, model: Model) -> None:
+        shares, self.profiles = _profiles(len(part.states), model.profiles)
         self.axis, strata = drift_axis(part), len(part.strata)
         totals = part.counts.sum(axis=1) + 0.5
         self._observed = totals / totals.sum(axis=1, keepdims=True)
         shares = np.tile(shares, (strata, 1))
         shift = self.shift_towards(self._observed, shares)
         self.parameters = (Parameter("shift", shift, shift.size - strata),)
-        if profiles:
+        if model.profiles:
             self.parameters += (Parameter("shares", shares, shares.size - strata, _CEILING),)
-        if profiles and len(part.states) < 20:
+        if model.profiles and (model.refits_profiles or len(part.states) < 20):
+            stiffness = _PROTEIN_TILT_STIFFNESS if model.refits_profiles else _TILT_STIFFNESS
             sets, (count, size) = _profile_sets(part), self.profiles.shape
             tilt, free = np.zeros((sets, count, size)), sets * (count - 1) * (size - 1)
-            self.parameters += (Parameter("tilt", tilt, free, np.inf, _TILT_STIFFNESS),)
+            self.parameters += (Parameter("tilt", tilt, free, np.inf, stiffness),)
 
     def shift_towards(self, frequencies: Floats, shares: Floats) -> Floats:
         """The shift with which each stratum's classes have these frequencies on average."""
