@@ -150,13 +150,14 @@ def full_bootstrap(name: str) -> Callable[[Path], Iterator[Row]]:
 
     def case(folder: Path) -> Iterator[Row]:
         sites, trees = alignment(name), []
-        usual, count = candidates(sites, Data.of(sites))[0], sites.site_count
+        whole, count = Data.of(sites), sites.site_count
+        usual = candidates(sites, whole)[0]
         for number in range(100):
             drawn = sites.at(generator(1, "full", number).integers(count, size=count))
             prepared = Data.of(drawn)
             start = fit_tree(usual, prepared, starting_tree(drawn, 0, seed=1), QUICK)
             trees.append(search_from(start, prepared)[0].tree)
-        ours = infer(sites, Data.of(sites), [usual]).supports["reversible"]
+        ours = infer(sites, whole, [usual]).supports["reversible"]
         theirs = ufboot_support(folder, sites, usual)
         full = {split: 100 * np.mean([split in tree.splits for tree in trees]) for split in theirs}
         gaps = [

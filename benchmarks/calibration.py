@@ -4,7 +4,7 @@ Each case is a batch of alignments, and each alignment gets a row. Every second 
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +53,17 @@ STUDIES = [
     Study("two_clades_dna", DNA, two_clades_scenario, 3000, 20),
     Study("two_clades_protein", PROTEIN, two_clades_scenario, 1000, 12),
 ]
+GROUPS = {
+    "Long tips": ("dna", "protein", "symbiont_dna", "symbiont_protein"),
+    "Their proteins": ("protein", "symbiont_protein"),
+    "Two clades": ("two_clades_dna", "two_clades_protein"),
+}
+MEASURES = [
+    ("robust clades that are true", "robust_true", "robust", "at least 97%"),
+    ("alignments with a false alarm", "false_alarm", None, "at most 10%"),
+    ("alignments whose true tree is rejected", "rejects_true", None, "at most 7%"),
+    ("strong false clades that are named", "strong_false_named", "strong_false", "at least 80%"),
+]
 
 
 def judged(study: Study, number: int, folder: Path) -> Row:
@@ -99,39 +110,31 @@ def batch(study: Study, first: int) -> Callable[[Path], Iterator[Row]]:
     return case
 
 
+def total(case: str, table: pd.DataFrame, part: str, whole: str | None, target: str) -> Row:
+    """A column's sum, out of another's or out of the alignments."""
+    return {
+        "case": case,
+        "alignments": len(table),
+        "count": int(table[part].sum()),
+        "of": int(table[whole].sum()) if whole else len(table),
+        "target": target,
+    }
+
+
 def calibration(_: Path) -> Iterator[Row]:
     """The totals of the batches that have been run."""
     paths = {study.name: FOLDER / f"calibration_{study.name}.tsv" for study in STUDIES}
     tables = {name: read_table(path) for name, path in paths.items() if path.exists()}
-    rows = pd.concat(tables.values())
-    sums, count = rows.sum(numeric_only=True), len(rows)
-
-    def row(case: str, alignments: int, found: Iterable[int], target: str) -> Row:
-        part, whole = map(int, found)
-        return {
-            "case": case,
-            "alignments": alignments,
-            "count": part,
-            "of": whole,
-            "target": target,
-        }
-
-    yield row("Robust clades that are true", count, sums[["robust_true", "robust"]], "at least 97%")
-    yield row("Alignments with a false alarm", count, (sums["false_alarm"], count), "at most 10%")
-    yield row(
-        "Alignments whose true tree is rejected", count, (sums["rejects_true"], count), "at most 7%"
-    )
-    named = sums[["strong_false_named", "strong_false"]]
-    yield row("False clades with usual support of 95 that are named", count, named, "at least 80%")
+    for group, names in GROUPS.items():
+        if found := [tables[name] for name in names if name in tables]:
+            for measure, *columns_and_target in MEASURES:
+                yield total(f"{group}: {measure}", pd.concat(found), *columns_and_target)
     targets = {True: "at most half of IQ-TREE's", False: "within 3 points of IQ-TREE"}
     for name, table in tables.items():
         for drifts, own in table.dropna(subset="wrong_iqtree").groupby("drifts"):
-            sums, case = (
-                own.sum(numeric_only=True),
-                f"{name}, {'drifting' if drifts else 'stationary'}",
-            )
-            yield row(f"{case}: wrong splits", len(own), sums[["wrong", "splits"]], targets[drifts])
-            yield row(f"{case}: IQ-TREE's", len(own), sums[["wrong_iqtree", "splits"]], "")
+            case = f"{name}, {'drifting' if drifts else 'stationary'}"
+            yield total(f"{case}: wrong splits", own, "wrong", "splits", targets[drifts])
+            yield total(f"{case}: IQ-TREE's", own, "wrong_iqtree", "splits", "")
 
 
 TABLES = {

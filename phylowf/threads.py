@@ -6,6 +6,7 @@ Each number is computed by one thread, in one order, so results do not depend on
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from threading import Semaphore
 from typing import TypeVar
 
 from phylowf.errors import UserError
@@ -17,29 +18,42 @@ MOST_THREADS = 64
 
 _helpers = ThreadPoolExecutor(MOST_THREADS)  # it starts none before they are needed
 _count = 1
+_spare = Semaphore(0)  # the threads that may yet help, however the calls are nested
 
 
 def use_threads(count: int) -> None:
     """Let this process's fits and searches use so many threads. They use one until told."""
-    global _count
+    global _count, _spare
     if not 1 <= count <= MOST_THREADS:
         raise UserError(f"The number of threads must be from 1 to {MOST_THREADS}, not {count}.")
-    _count = count
+    _count, _spare = count, Semaphore(count - 1)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The result for each item, in order. It is quicker only if `work` is mostly in kernels."""
+    """The result for each item, in order. It is quicker only if `work` is mostly in kernels.
+
+    Put the longest item first: it falls to the caller, whom the other threads can then help.
+    """
     results: dict[int, Result] = {}
-    waiting = enumerate(items)
+    waiting, spare = enumerate(items), _spare
 
     def work_through() -> None:
         for number, item in waiting:
             results[number] = work(item)
 
-    helping = [_helpers.submit(work_through) for _ in range(min(_count, len(items)) - 1)]
+    def help_out() -> None:
+        try:
+            work_through()
+        finally:
+            spare.release()
+
+    wanted = range(min(_count, len(items)) - 1)
+    helping = [_helpers.submit(help_out) for _ in wanted if spare.acquire(blocking=False)]
     work_through()
     for helper in helping:
-        if not helper.cancel():
+        if helper.cancel():
+            spare.release()
+        else:
             helper.result()
     return [results[number] for number in range(len(items))]
 

@@ -12,6 +12,7 @@ rule bootstrap:
         **outputs("bootstrap"),
     log:
         log_of("bootstrap"),
+    priority: 1
     params:
         job=job_of("bootstrap"),
     resources:

@@ -36,6 +36,7 @@ rule probability_parsimony:
     params:
         job=job_of("probability_parsimony"),
         trees=planned(RUN.trees, "probability_parsimony"),
+    threads: planned_threads
     resources:
         **needs("probability_parsimony"),
     conda:

@@ -6,7 +6,7 @@
 4. `conclude`: rivals, support, tests, and the verdict on each clade.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,7 @@ from phylowf.likelihood.inference.support import model_support
 from phylowf.likelihood.inference.topologies import Labels, topology_table
 from phylowf.likelihood.inference.topology_tests import TreeTests, root_table, tree_tests
 from phylowf.likelihood.models import F84, Model, check_models
+from phylowf.threads import Result, in_parallel
 from phylowf.tree.rooting import edge_between, rooted_on
 from phylowf.tree.tree import Tree
 
@@ -111,8 +112,11 @@ def conclude(
 
     wanted = {fit.tree for fit in fits.values()}
     wanted |= {fit.tree for own in answered.values() for a in own for fit in (a.fit, a.rival)}
-    tests = {model: tree_tests(contenders, model, wanted) for model in rivals}
-    supports = {model: model_support(contenders, model) for model in rivals}
+    tests = _by_model(lambda model: tree_tests(contenders, model, wanted), rivals)
+    supports = _by_model(lambda model: model_support(contenders, model), rivals)
+    checks = _by_model(
+        lambda m: adequacy_table(contenders.best(m), data, seed), [recommended, usual]
+    )
     pair = {"usual": usual, "recommended": recommended}
     verdicts = CladeVerdicts(contenders, pair, contests, supports, tests, hypotheses.clades)
     labels = _labels(choice.models, fits, given, answered)
@@ -124,10 +128,7 @@ def conclude(
         "topologies": _topologies(contenders, roles, choice.exploration, searches, labels),
         "topology_tests": _labelled_tests(tests, labels),
         "roots": root_table(contenders, tests, recommended),
-        "adequacy": pd.concat(
-            adequacy_table(contenders.best(model), data, seed)
-            for model in dict.fromkeys([recommended, usual])
-        ),
+        "adequacy": pd.concat(checks.values()),
     }
     trees = {role: measured_tree(fit, data) for role, fit in fits.items()}
     if "general" in fits and trees["general"] != trees["reversible"]:
@@ -176,6 +177,11 @@ def infer(
     return conclude(data, choice, merged, seed, hypotheses)
 
 
+def _by_model(work: Callable[[Model], Result], models: Iterable[Model]) -> dict[Model, Result]:
+    distinct = list(dict.fromkeys(models))
+    return dict(zip(distinct, in_parallel(work, distinct), strict=True))
+
+
 def _settle(
     contenders: Contenders,
     rivals: Mapping[Model, Rivals],
@@ -184,10 +190,16 @@ def _settle(
     compared: Sequence[Model],
 ) -> tuple[dict[int, Contest], dict[Model, list[Answer]]]:
     """Any tree that is fitted on the way may prove better than a model's best, and reopen all."""
+
+    def gather(models: Sequence[Model]) -> None:
+        for model in models:
+            rivals[model].gather()
+
+    explored = explored_models(contenders.models)
+    lanes = [[m for m in rivals if m not in explored], [m for m in rivals if m in explored]]
     while True:
         contenders.exchange_best_trees(list(rivals))
-        for own in rivals.values():
-            own.gather()
+        in_parallel(gather, [lane for lane in lanes if lane])
         contenders.exchange_best_trees(list(rivals))
         answered = {model: answers(hypotheses, contenders, rivals[model]) for model in compared}
         contests = finder.of_both_trees()

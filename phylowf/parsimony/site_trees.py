@@ -16,6 +16,7 @@ from phylowf.parsimony.interior_point import (
     solve,
 )
 from phylowf.parsimony.site_classes import SiteClasses
+from phylowf.threads import in_parallel, shares
 
 
 class Solutions(NamedTuple):
@@ -46,7 +47,6 @@ class _Subtree(NamedTuple):
     branches: Integers
 
 
-@kernel
 def solve_classes(
     classes: SiteClasses,
     parents: Integers,
@@ -65,12 +65,39 @@ def solve_classes(
     Returns:
         Whether it solved them all.
     """
+    threads = len(shares(len(chosen)))
+    given = classes, parents, saturation, chosen, most_excess, solutions, vectors, np.zeros(threads)
+    return all(in_parallel(lambda thread: _solve_share(*given, thread), range(threads)))
+
+
+def bound_classes(
+    classes: SiteClasses, parents: Integers, saturation: float, flows: Floats, bounds: Floats
+) -> None:
+    """Bound each class's length on a tree by the flows of its optimum on another."""
+    given = classes, parents, saturation, flows, bounds
+    in_parallel(lambda own: _bound_run(*given, own.start, own.stop), shares(len(bounds)))
+
+
+@kernel
+def _solve_share(
+    classes: SiteClasses,
+    parents: Integers,
+    saturation: float,
+    chosen: Integers,
+    most_excess: float,
+    solutions: Solutions,
+    vectors: Floats,
+    excesses: Floats,
+    thread: int,
+) -> bool:
+    """The threads take the classes by turns. Each adds to its own excess, and reads them all."""
     site, subtree = new_site(len(parents), classes.vectors.shape[2]), _new_subtree(len(parents))
-    for place, number in enumerate(chosen):
+    for place in range(thread, len(chosen), len(excesses)):
+        number = chosen[place]
         shape = _load(classes, number, parents, saturation, site, subtree)
         length, bound = solve(site, subtree.parents, shape)
-        most_excess -= (length - solutions.bounds[number]) * classes.weights[number]
-        if most_excess < 0:
+        excesses[thread] += (length - solutions.bounds[number]) * classes.weights[number]
+        if excesses.sum() > most_excess:
             return False
         solutions.lengths[number], solutions.bounds[number] = length, bound
         for node in range(len(parents)):
@@ -90,12 +117,17 @@ def solve_classes(
 
 
 @kernel
-def bound_classes(
-    classes: SiteClasses, parents: Integers, saturation: float, flows: Floats, bounds: Floats
+def _bound_run(
+    classes: SiteClasses,
+    parents: Integers,
+    saturation: float,
+    flows: Floats,
+    bounds: Floats,
+    first: int,
+    end: int,
 ) -> None:
-    """Bound each class's length on a tree by the flows of its optimum on another."""
     site, subtree = new_site(len(parents), classes.vectors.shape[2]), _new_subtree(len(parents))
-    for number in range(len(bounds)):
+    for number in range(first, end):
         if classes.states[number]:
             shape = _load(classes, number, parents, saturation, site, subtree)
             for taxon in range(flows.shape[1]):

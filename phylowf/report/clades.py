@@ -82,6 +82,10 @@ class Clades:
         table = table[table["lead_recommended"].notna()]
         return table.assign(is_listed=(table["name"] != "") | table["status"].isin(DISPUTED))
 
+    @cached_property
+    def _supported(self) -> Tree:
+        return parse_trees(str(self._verdict.supported_tree), self._trees["reversible"].taxa)[0]
+
     def overview(self) -> Iterator[Block]:
         listed, others = self.table[self.table["is_listed"]], self.table[~self.table["is_listed"]]
         if len(listed):
@@ -151,10 +155,7 @@ class Clades:
             note: rows["note"].str.contains(note, regex=False) for note in (WEAKENS, WHOLE_PLACE)
         }
         if len(self._verdict.models) > 1:
-            (supported,) = parse_trees(
-                str(self._verdict.supported_tree), self._trees["reversible"].taxa
-            )
-            is_left_out = [split not in supported.splits for split in rows["split"]]
+            is_left_out = [split not in self._supported.splits for split in rows["split"]]
             about[_LEFT_OUT] = (rows["status"] == Status.ROBUST) & np.array(is_left_out)
         for remark, is_meant in about.items():
             if numbers := [str(number) for number in rows["number"][is_meant]]:

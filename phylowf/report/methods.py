@@ -112,7 +112,7 @@ def likelihood(results: Results) -> Iterator[str]:
         yield "Each prior hypothesis was represented by the best tree found that agreed with it."
     yield (
         "The model's adequacy was checked by simulation, on the spread of the taxa's compositions "
-        "(Foster 2004) and the number of states per site"
+        "(Foster 2004) and the number of states per site, each at the level 0.025"
         f"{', and it passed' if verdict.adequate else ', and it did not pass'}."
     )
 
@@ -146,6 +146,11 @@ def _models(results: Results) -> Iterator[str]:
         yield (
             f"Site profiles (+P) are a mixture of {profiles}, each with a rate of its own "
             "(after Blanquart and Lartillot 2008)."
+        )
+    if any(model.refits_profiles for model in models):
+        yield (
+            "Under +E those profiles were only a start, and were estimated from the data with a "
+            "normal penalty on the changes in their logarithms."
         )
     if any(model.is_general for model in models):
         yield "BH is the general Markov model (Barry and Hartigan 1987; Jayaswal et al. 2005)."

@@ -11,6 +11,7 @@ _SUFFIXES = {
     "+I": "+I lets some sites be invariable.",
     "+D": "+D lets composition drift on each edge.",
     "+P": "+P lets each site favour a few states.",
+    "+E": "+E does so too, with profiles estimated from these data in place of published ones.",
     "BH": "BH gives each edge a process of its own.",
 }
 _STATISTICS = {"composition_spread": "Spread of compositions", "states_per_site": "States per site"}

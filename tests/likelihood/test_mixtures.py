@@ -14,17 +14,20 @@ from phylowf.errors import UserError
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths
 from phylowf.likelihood.explore import starting_tree
-from phylowf.likelihood.fit import fit_tree
-from phylowf.likelihood.inference.choice import best_matrix
+from phylowf.likelihood.fit import fit_from, fit_tree, fitters
+from phylowf.likelihood.inference.choice import best_matrix, chosen
+from phylowf.likelihood.inference.contenders import Contenders
 from phylowf.likelihood.models import GTR_G, model_named
 from phylowf.likelihood.models.curvature import Curvature
-from phylowf.likelihood.models.fitter import FULL
+from phylowf.likelihood.models.fitter import FULL, QUICK
 from phylowf.likelihood.models.kinds import Rates
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.published import exchange_rates, profile_set
-from phylowf.likelihood.replicates import drawn_masks
+from phylowf.likelihood.replicates import as_alignment, drawn_masks
+from phylowf.studies.convergence import evolve_drifting, random_scenario, two_clades_scenario
 from phylowf.studies.sequences import evolve, random_tree
 from phylowf.tree.enumeration import random_topology
+from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.newick import read_trees, write_tree
 from tests.examples import columns_of, random_alignment, with_polytomies
 from tests.naive import likelihood as naive
@@ -32,7 +35,7 @@ from tests.naive import likelihood as naive
 TWO, SIX = (Alphabet("other", states, "-", {}) for states in ("01", "012345"))
 CASES = [
     (DNA, "GTR+G"), (DNA, "GTR+I+D"), (DNA, "GTR+G+P+D"), (TWO, "GTR+G+P+D"), (SIX, "GTR+P+D"),
-    (PROTEIN, "WAG+G"), (PROTEIN, "LG+G+P+D"),
+    (PROTEIN, "WAG+G"), (PROTEIN, "LG+G+P+D"), (PROTEIN, "LG+G+E+D"),
 ]  # fmt: skip
 every_case = pytest.mark.parametrize(
     ("alphabet", "name"), CASES, ids=[f"{a.size} states, {name}" for a, name in CASES]
@@ -205,6 +208,38 @@ def test_mitochondrial_proteins_get_a_mitochondrial_matrix(dataset):
     alignment = dataset("mito8").at(np.arange(600))
     tree = starting_tree(alignment, 0, seed=1)
     assert best_matrix(Data.of(alignment), tree, Rates.GAMMA).startswith("mt")
+
+
+def test_profiles_are_estimated_where_the_published_ones_do_not_fit(random):
+    scenario = random_scenario(10, random, 0.0)
+    unusual = Data.of(evolve_drifting(scenario, 600, PROTEIN, random))
+    published, estimated = models = [model_named(name, "C10") for name in ("LG+G+P", "LG+G+E")]
+    fits = [fit_tree(model, unusual, scenario.tree) for model in models]
+    assert chosen(fits, unusual).model == estimated
+
+    (part,), (process,) = unusual.parts, fits[0].processes(unusual)
+    masks = drawn_masks(part, fits[0].tree, process, random)
+    usual = Data.of(as_alignment(scenario.tree, np.log2(masks).astype(int), PROTEIN))
+    assert chosen([fit_tree(m, usual, scenario.tree) for m in models], usual).model == published
+
+
+def test_a_tree_cannot_take_the_lead_by_its_profiles_alone(random):
+    scenario, model = two_clades_scenario(0.0), model_named("LG+G+E", "C10")
+    data = Data.of(evolve_drifting(scenario, 300, PROTEIN, random))
+    true, (fitter,) = data.rooted(scenario.tree), fitters(model, data)
+    unestimated = fit_from(model, data, true, [fitter.start(true)], QUICK)
+    contenders = Contenders(data, [model.usual, model], seed=1)
+    contenders.keep(replace(unestimated, is_full=True))
+    wrong = contenders.keep(fit_tree(model, data, next(iter(nni_neighbours(true)))[1]))
+    assert wrong.score > unestimated.score
+    assert contenders.best(model).tree == true
+
+
+@pytest.mark.parametrize("name", ["GTR+G+E", "LG+G+P+E", "BH+E"])
+def test_only_published_profiles_can_be_estimated_anew(name):
+    assert model_named("lg+d+e+g4").name == "LG+G+E+D"
+    with pytest.raises(UserError, match="there is no model"):
+        model_named(name)
 
 
 def test_a_model_of_another_alphabet_is_refused(random):

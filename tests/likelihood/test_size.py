@@ -1,5 +1,7 @@
 """What is done for the sake of large data must change no result."""
 
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.errors import UserError
 from phylowf.likelihood import screen, search
+from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine import slabs
 from phylowf.likelihood.engine.posterior import Posterior
@@ -20,6 +23,10 @@ from phylowf.likelihood.models.fitter import EVALUATE, QUICK
 from phylowf.likelihood.models.nucleotide import fitting, refitter
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.likelihood.search import search_from
+from phylowf.likelihood.stage import infer
+from phylowf.parsimony.characters import Characters
+from phylowf.parsimony.probability import ProbabilityParsimony
+from phylowf.parsimony.probability_search import probability_search
 from phylowf.studies.convergence import evolve_drifting, random_scenario
 from phylowf.studies.sequences import evolve, random_tree
 from phylowf.threads import in_parallel, use_threads
@@ -58,6 +65,42 @@ def test_threads_change_no_digit_of_a_search(random, alphabet, name, sites):
         ends.append([end.to_json() for end in search_from(fit, data)])
     assert len(ends[0]) > 1
     assert ends[0] == ends[1]
+
+
+def test_threads_change_no_digit_of_the_stage(random):
+    alignment = evolve_drifting(random_scenario(9, random, 1.5), 600, DNA, random)
+    data, found = Data.of(alignment), []
+    for count in (1, 3):
+        use_threads(count)
+        tables = infer(alignment, data, candidates(alignment, data), searches=1).tables
+        found.append({name: table.to_csv() for name, table in tables.items()})
+    assert {"GTR+G", "GTR+G+P+D", "BH+G"} == {*tables["topology_tests"]["model"]}
+    assert found[0] == found[1]
+
+
+def test_threads_change_no_digit_of_probability_parsimony(random):
+    parsimony = ProbabilityParsimony(Characters.of(evolve(random_tree(9, random), 200, random)))
+    start, ends = random_topology(parsimony.characters.taxa, random), []
+    for count in (1, 3):
+        use_threads(count)
+        end = probability_search(parsimony, [parsimony.jc(start)])
+        ends.append((end.tree, end.length, end.bound))
+    assert ends[0] == ends[1]
+    assert end.tree != start
+
+
+def test_nested_work_keeps_to_the_threads_allowed():
+    use_threads(3)
+    running, counts = set(), []
+
+    def work(_):
+        running.add(threading.get_ident())
+        time.sleep(0.002)
+        counts.append(len(running))
+        running.remove(threading.get_ident())
+
+    in_parallel(lambda _: in_parallel(work, range(10)), range(6))
+    assert (len(counts), max(counts)) in [(60, 2), (60, 3)]
 
 
 def test_a_threads_error_reaches_the_caller():

@@ -15,6 +15,7 @@ from phylowf.likelihood.models import PROTEIN_MATRICES, Model
 from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.models.kinds import Rates
 from phylowf.progress import reported
+from phylowf.threads import in_parallel
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
 
@@ -79,9 +80,10 @@ def best_matrix(data: Data, tree: Tree, rates: Rates) -> str:
 
 def fit_candidates(contenders: Contenders, models: Sequence[Model]) -> list[Fit]:
     """Each model on the first one's best tree."""
-    tree, fits = contenders.best(models[0]).tree, []
-    for model in reported(models, "models fitted"):
-        if model.profiles or model.has_drift:
+    tree = contenders.best(models[0]).tree
+
+    def fit_in_turn(richer: Sequence[Model]) -> None:
+        for model in reported(richer, "models fitted"):
             # Drift is quick to fit, and brings the profiles' start nearer their maximum.
             nested = (
                 contenders.known(model.with_parts(drift=True), tree) if model.has_drift else None
@@ -89,8 +91,10 @@ def fit_candidates(contenders: Contenders, models: Sequence[Model]) -> list[Fit]
             simpler = nested or contenders.fit(model.usual, tree)
             contenders.keep(fit_nesting(model, contenders.data, simpler))
             contenders.restarted(model)
-        fits.append(contenders.fit(model, tree))
-    return fits
+
+    drifting = [model for model in models if model.has_drift]
+    in_parallel(fit_in_turn, [drifting, [m for m in models if m.profiles and not m.has_drift]])
+    return [contenders.fit(model, tree) for model in models]
 
 
 def aic(fit: Fit, data: Data) -> float:

@@ -105,7 +105,7 @@ class CladeVerdicts:
         if row["in_usual"] and contest.is_suspect and row["status"] is Status.UNSETTLED:
             yield WEAKENS
         if np.isnan(row["lead_drift"]):
-            yield "only artefacts and suspects under +P+D have leads under +D and +P"
+            yield "only artefacts and suspects under a model with both parts have leads under each"
 
     def _measures(self, split: int) -> dict[str, Any]:
         contest = self.contests[split]

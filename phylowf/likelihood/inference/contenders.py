@@ -24,6 +24,7 @@ from phylowf.likelihood.models.nucleotide.layout import CLASS_COUNTS
 from phylowf.likelihood.screen import WINDOW
 from phylowf.likelihood.search import search_carefully
 from phylowf.progress import reported
+from phylowf.threads import in_parallel
 from phylowf.tree.moves import nni_neighbours
 from phylowf.tree.tree import Tree
 
@@ -39,6 +40,8 @@ _MOST_ISLANDS = 4
 class Contenders:
     """The best fit known of each tree under each model. The first of `models` is the usual one.
 
+    Threads may work on different models at once, but the general one reads the usual one's fits.
+
     Args:
         fixed: A tree that counts as every model's best, whatever it scores.
     """
@@ -49,6 +52,7 @@ class Contenders:
         self.data, self.models, self.seed, self.fixed = data, models, seed, fixed
         self._fits: dict[Model, dict[Tree, Fit]] = {model: {} for model in models}
         self._leaders: dict[Model, Tree] = {}
+        self._exchanged: list[Tree] = []
         self._scores: WeakKeyDictionary[Fit, Floats] = WeakKeyDictionary()
 
     @classmethod
@@ -149,7 +153,7 @@ class Contenders:
             null = null or fit_tree(model.usual, plain, tree)
             fit = finished(fit, data) if fit else None
             # On large data a mere neighbour of the best tree keeps to that tree's maximum.
-            is_minor = cost > _EFFORT and tree not in self._leaders.values()
+            is_minor = cost > _EFFORT and tree not in (self._leaders.get(model), *self._exchanged)
             if fit is None or fit.score < null.score or not is_minor:
                 fit = fit_nesting(model, plain, null).best_with(fit or fit_tree(model, data, tree))
         is_short = data.site_count < _FEW_SITES * fit.parameter_count(data)
@@ -163,7 +167,8 @@ class Contenders:
         return self._store(with_starts(best, self.data, _PROFILE_STARTS, self.seed))
 
     def exchange_best_trees(self, models: Sequence[Model]) -> None:
-        for tree in [self.best(model).tree for model in models]:
+        self._exchanged = [self.best(model).tree for model in models]
+        for tree in self._exchanged:
             for model in models:
                 self.fit(model, tree)
 
@@ -193,8 +198,10 @@ class Contenders:
         searched: dict[Model, float] = {}
         # One model's best tree may beat the other's under that model too, and reopen its search.
         while waiting := [m for m in models if self.best(m).score > searched.get(m, -np.inf) + TIE]:
-            for model in waiting:
-                for fit in search_carefully(self.best(model), self.data, self.seed):
+            starts = [self.best(model) for model in waiting]
+            found = in_parallel(lambda fit: search_carefully(fit, self.data, self.seed), starts)
+            for model, fits in zip(waiting, found, strict=True):
+                for fit in fits:
                     self.keep(fit)
                 searched[model] = self.fit(model, self.best(model).tree).score
             self.exchange_best_trees(models)
