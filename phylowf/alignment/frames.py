@@ -6,15 +6,16 @@ import numpy as np
 from Bio.Data.CodonTable import unambiguous_dna_by_id as genetic_codes
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import GAP
+from phylowf.alignment.alphabet import DNA, GAP
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
 from phylowf.errors import UserError, listing
 
 _COMMON_CODES = (1, 2, 5, 4, 6)
 _CODE_WITH_FEWEST_STOPS = 5  # TAA and TAG, which stop in nearly every code
-_MANY_STOPS, _FEW_STOPS = 1.0, 0.5  # in a sequence
+_CLOSED, _MANY_STOPS, _FEW_STOPS = 4.0, 1.0, 0.5  # in a sequence
 _MOST_WARNINGS = 5
+_LONGEST_GENE = 100_000
 
 
 def check_frames(alignment: Alignment, subsets: Subsets, genetic_code: int) -> None:
@@ -66,6 +67,17 @@ def frame_warnings(alignment: Alignment, subsets: Subsets, genetic_code: int) ->
     return warnings
 
 
+def unused_frame(alignment: Alignment, subsets: Subsets, genetic_code: int) -> int | None:
+    """The `codon_start` of DNA that was given none, if just one frame is free of stops."""
+    columns = np.arange(subsets.columns.column_count)
+    is_divided = subsets.frames or subsets.columns.positions
+    if alignment.alphabet is not DNA or is_divided or len(columns) > _LONGEST_GENE:
+        return None
+    stops = _stops_by_frame(_symbols(alignment, subsets, columns), 1, genetic_code)
+    best, second, _ = sorted(stops, key=stops.__getitem__)
+    return best if stops[best] < _FEW_STOPS and stops[second] >= _CLOSED else None
+
+
 def _stretches(subsets: Subsets) -> dict[str, tuple[Integers, int]]:
     """The frames, with one that runs through the whole alignment cut at the ends of its genes."""
     if list(subsets.frames) != ["all"] or isinstance(subsets.codon_start, Mapping):
@@ -107,8 +119,7 @@ def _evident_start(
     Short genes may have no stop in a wrong frame. So for a locus that does not begin as the first
     one does, it also counts that third positions vary most.
     """
-    codes = genetic_code, _CODE_WITH_FEWEST_STOPS
-    stops = {n: min(_stops(symbols, n, code) for code in codes) for n in _frames(start)}
+    stops = _stops_by_frame(symbols, start, genetic_code)
     open_frames = [n for n in stops if stops[n] < _FEW_STOPS]
     if not open_frames:
         return None
@@ -120,6 +131,12 @@ def _evident_start(
     lead = varying[best] - varying[start]
     is_clear = lead > 2 * np.sqrt(varying[best] + varying[start])
     return best if stops[start] >= _MANY_STOPS or is_clear else start
+
+
+def _stops_by_frame(symbols: Integers, start: int, genetic_code: int) -> dict[int, float]:
+    """Leniently, since the user may not have set the code."""
+    codes = genetic_code, _CODE_WITH_FEWEST_STOPS
+    return {n: min(_stops(symbols, n, code) for code in codes) for n in _frames(start)}
 
 
 def _stops(symbols: Integers, start: int, genetic_code: int) -> float:

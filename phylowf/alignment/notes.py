@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA
-from phylowf.alignment.frames import frame_warnings
+from phylowf.alignment.frames import frame_warnings, unused_frame
 from phylowf.alignment.layout import Layout
 from phylowf.alignment.misfits import Misfit, find_misfits
 from phylowf.alignment.read import Reading
@@ -65,6 +65,11 @@ def subset_notes(alignment: Alignment, subsets: Subsets, genetic_code: int) -> l
     """How the loci were chosen, and what is odd about them."""
     frames = frame_warnings(alignment, subsets, genetic_code)
     notes = [*subsets.columns.notes, *(f"Check the reading frame. {text}" for text in frames)]
+    if start := unused_frame(alignment, subsets, genetic_code):
+        notes.append(
+            f"This looks like coding DNA, with no stop codons when read from site {start}. Set "
+            f"`codon_start: {start}` to give each codon position its own model."
+        )
     if not subsets.columns.from_folder and (twice := repeated_locus(alignment, subsets.loci)):
         notes.append(
             f"{LIKELY_ERROR}: the loci '{twice[0]}' and '{twice[1]}' hold the same "

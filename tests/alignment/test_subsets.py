@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from phylowf.alignment.frames import frame_warnings
+from phylowf.alignment.frames import frame_warnings, unused_frame
 from phylowf.alignment.partitions import nexus_partitions, parse_layout, raxml_partitions
 from phylowf.alignment.subsets import Subsets
 from phylowf.errors import UserError
@@ -93,6 +93,22 @@ def test_reserved_and_unknown_subsets():
 def test_a_frame_full_of_stops_names_the_one_without():
     shifted = aligned(a="TAACTAGCCCCC", b="TAACTAGCCCCC")
     assert "codon_start: 3" in frame_warnings(shifted, Subsets(12, {}, 1), 1)[0]
+
+
+@pytest.mark.parametrize(
+    ("sequence", "codon_start", "expected"),
+    [
+        ("CTAACTAAC" * 6, None, 1),
+        ("GG" + "CTAACTAAC" * 6, None, 3),
+        ("CTAACTAAC" * 6, 1, None),
+        ("CTAACTAAC" * 2, None, None),
+        ("TAAC" * 30, None, None),
+        ("GGC" * 30, None, None),
+    ],
+)
+def test_coding_dna_is_known_by_its_one_open_frame(sequence, codon_start, expected):
+    subsets = Subsets(len(sequence), {}, codon_start)
+    assert unused_frame(aligned(a=sequence, b=sequence), subsets, 1) == expected
 
 
 def test_the_genetic_code_decides_what_stops():
