@@ -155,7 +155,8 @@ def usual_search(name: str) -> Callable[[Path], Iterator[Row]]:
 
 def mixture_search(folder: Path) -> Iterator[Row]:
     """Ours includes the usual search that it starts from. IQ-TREE's is cut short."""
-    sites, prepared, (usual, *_, richest) = warmed("mito20")
+    sites, prepared, (usual, *_) = warmed("mito20")
+    richest = usual.with_parts("C20", drift=True)
 
     def search() -> Fit:
         start = fit_nesting(richest, prepared, contenders(sites, prepared, (usual,)).best(usual))
