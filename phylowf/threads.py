@@ -4,7 +4,7 @@ Each number is computed by one thread, in one order, so results do not depend on
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from threading import Semaphore
 from typing import TypeVar
@@ -30,10 +30,7 @@ def use_threads(count: int) -> None:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The result for each item, in order. It is quicker only if `work` is mostly in kernels.
-
-    Put the longest item first: it falls to the caller, whom the other threads can then help.
-    """
+    """The result for each item, in order. It is quicker only if `work` is mostly in kernels."""
     results: dict[int, Result] = {}
     waiting, spare = enumerate(items), _spare
 
@@ -51,9 +48,10 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     helping = [_helpers.submit(help_out) for _ in wanted if spare.acquire(blocking=False)]
     work_through()
     for helper in helping:
-        if helper.cancel():
-            spare.release()
-        else:
+        spare.release()  # the helper's place if it has not begun, and otherwise this thread's
+        if not helper.cancel():
+            wait([helper])
+            spare.acquire()
             helper.result()
     return [results[number] for number in range(len(items))]
 

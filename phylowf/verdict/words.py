@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from phylowf import SMALL_EFFECT
 from phylowf.errors import in_prose, listing
-from phylowf.verdict.conclusion import Hypothesis, Verdict
+from phylowf.verdict.conclusion import DisputedClade, Hypothesis, Verdict
 from phylowf.verdict.status import shown_support
 from phylowf.workflow.registry import TITLES
 
@@ -178,8 +178,8 @@ def _disputes(verdict: Verdict) -> Iterator[str]:
     }
     for status, opening in openings.items():
         own = [clade for clade in verdict.clades if clade["status"] == status]
-        # Of the clades that had been believed, the small ones say most plainly what went wrong.
-        own.sort(key=lambda c: len(c["taxa"]) if c["support_usual"] >= _BELIEVED else inf)
+        # Of the clades that a model believes, the small ones say most plainly what has changed.
+        own.sort(key=lambda clade: len(clade["taxa"]) if _is_believed(clade) else inf)
         named = [
             f"{clade['description']} (clade {clade['number']}: support "
             f"{shown_support(clade['support_usual'])}, then "
@@ -190,6 +190,10 @@ def _disputes(verdict: Verdict) -> Iterator[str]:
             named.append(f"and {len(rest)} more")
         if named:
             yield f"{opening}: {'; '.join(named)}."
+
+
+def _is_believed(clade: DisputedClade) -> bool:
+    return max(clade["support_usual"], clade["support_recommended"]) >= _BELIEVED
 
 
 def _assumptions(verdict: Verdict) -> str:
