@@ -70,7 +70,7 @@ def frame_warnings(alignment: Alignment, subsets: Subsets, genetic_code: int) ->
 def unused_frame(alignment: Alignment, subsets: Subsets, genetic_code: int) -> int | None:
     """The `codon_start` of DNA that was given none, if just one frame is free of stops."""
     columns = np.arange(subsets.columns.column_count)
-    is_divided = subsets.frames or subsets.columns.positions
+    is_divided = subsets.frames or subsets.columns.positions or subsets.columns.from_folder
     if alignment.alphabet is not DNA or is_divided or len(columns) > _LONGEST_GENE:
         return None
     stops = _stops_by_frame(_symbols(alignment, subsets, columns), 1, genetic_code)
