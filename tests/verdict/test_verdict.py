@@ -22,7 +22,7 @@ CHANGED = [
     ("(A,C)", False, True, 0, 98, "recovered"),
     ("(D,E)", True, True, 100, 100, "robust"),
 ]
-WEAKENED = [("(A,B)", True, True, 100, 94, "suspect"), CHANGED[2]]
+WEAKENED = [("(A,B)", True, True, 100, 96, "suspect"), CHANGED[2]]
 
 
 def judged(clades=CHANGED, p_au=(0.3,), p_model_fit=0.01, adequate=True, kind="tree", omitted=()):
@@ -87,7 +87,7 @@ def test_prose_can_call_the_taxa_by_shorter_names():
     assert "Farthest out: see and A" in text
 
 
-def test_a_suspect_clade_is_not_supported():
+def test_a_suspect_clade_is_not_supported_whatever_its_support():
     found = judged(WEAKENED)
     assert (found.recommended_tree, found.supported_tree) == (FIRST, "(A,B,C,(D,E));")
     assert "Suspect" in findings(found)[1]

@@ -39,7 +39,7 @@ def test_the_console_is_brief_and_the_log_is_whole(example):
     assert len(lines) <= 60
     assert any(re.search(r"\d+ of \d+ jobs] irbp: the likelihood stage", line) for line in lines)
     assert lines[-4].startswith("irbp: the usual assumptions are violated")
-    assert re.match(r"symbionts: .* \d+ artefact", lines[-5])
+    assert re.match(r"symbionts: .* \d+ artefacts?,", lines[-5])
     log = example / lines[-6].removeprefix("Full log: ")
     assert "rule explore:" in log.read_text()
 
