@@ -17,7 +17,7 @@ with job(snakemake) as output:
     fitch = Sankoff.unweighted(Characters.of(alignment, settings.gaps == "state"))
     trees = {"fitch": read_result_tree(snakemake.input.fitch)} | inputs.method_trees
     candidates = {name: [tree] for name, tree in trees.items() if tree}
-    candidates["user"] = inputs.user_trees
+    candidates["user"] = [tree for tree in inputs.user_trees if tree.taxa == inputs.taxa]
 
     best, table = rank_candidates(parsimony, fitch, candidates, inputs.fixed_tree)
     edges, ancestors = probability_tables(parsimony, best.tree)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phylowf.alignment.alphabet import DNA, PROTEIN, Alphabet
-from phylowf.arrays import Integers
+from phylowf.alignment.alphabet import DNA, MIXED, PROTEIN, Alphabet
+from phylowf.arrays import Booleans, Integers
 from phylowf.errors import UserError, listing
 from phylowf.files.limits import check_alignment_size
 
@@ -16,6 +16,7 @@ Record = tuple[str, str]  # a name and its sequence
 
 _FEWEST_VARIABLE_SITES = 20
 _MOST_CONSTANT_SHARE = 0.02
+_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +28,14 @@ class Alignment:
         variable_only: Whether the constant columns were removed, as from an alignment of SNPs.
             It is judged on the data as read and passes to every selection of sites or taxa, in
             which some columns may then be constant.
+        is_protein: If the alphabet is `MIXED`, whether each column is protein and not DNA.
     """
 
     taxa: tuple[str, ...]
     symbols: Integers
     alphabet: Alphabet = DNA
     variable_only: bool = False
+    is_protein: Booleans | None = None
 
     @classmethod
     def of(cls, taxa: tuple[str, ...], symbols: Integers, alphabet: Alphabet) -> "Alignment":
@@ -79,14 +82,30 @@ class Alignment:
 
     def masks(self) -> Integers:
         """The states that each cell allows, taxa by sites."""
-        return self.alphabet.masks[self.symbols]
+        return self.alphabet.masks[self._distinct(self.symbols)]
+
+    def with_alphabets(self, is_protein: Booleans) -> "Alignment":
+        """The same symbols, as protein in these columns and as DNA in the others."""
+        if is_protein.shape != (self.site_count,):
+            raise ValueError(f"expected one truth value for each of {self.site_count} columns")
+        if is_protein.any() and not is_protein.all():
+            return replace(self, alphabet=MIXED, is_protein=is_protein)
+        return replace(self, alphabet=PROTEIN if is_protein.any() else DNA, is_protein=None)
+
+    def by_alphabet(self) -> list[tuple[Integers, "Alignment"]]:
+        """For each alphabet, DNA first: its columns, and those as an alignment of all the taxa."""
+        if self.is_protein is None:
+            return [(np.arange(self.site_count), self)]
+        found = np.flatnonzero(~self.is_protein), np.flatnonzero(self.is_protein)
+        return [(columns, self.at(columns)) for columns in found]
 
     def records(self) -> list[Record]:
         return [(n, row.tobytes().decode()) for n, row in zip(self.taxa, self.symbols, strict=True)]
 
     def at(self, sites: Integers) -> "Alignment":
-        """The given columns, counted from 0."""
-        return replace(self, symbols=self.symbols.take(sites, axis=1))
+        """The given columns, counted from 0. Those of one alphabet make an ordinary alignment."""
+        chosen = replace(self, symbols=self.symbols.take(sites, axis=1))
+        return chosen if self.is_protein is None else chosen.with_alphabets(self.is_protein[sites])
 
     def without(self, names: Sequence[str]) -> "Alignment":
         rows = [row for row, name in enumerate(self.taxa) if name not in names]
@@ -102,13 +121,20 @@ class Alignment:
         """Leave out the taxa that have no data at all, which no method could place."""
         masks, unknown = self.alphabet.masks, self.alphabet.any_state
         rows = zip(self.taxa, self.symbols, strict=True)
-        empty = [name for name, row in rows if (masks[row] == unknown).all()]
+        empty = [name for name, row in rows if (masks[self._distinct(row)] == unknown).all()]
         return self.without(empty) if empty else self
 
     def state_counts(self) -> Integers:
         """How often each taxon has each state unambiguously, taxa by states."""
         codes = list(self.alphabet.states.encode())
-        return np.array([np.bincount(row, minlength=256)[codes] for row in self.symbols])
+        rows = map(self._distinct, self.symbols)
+        return np.array([np.bincount(row, minlength=256)[codes] for row in rows])
+
+    def _distinct(self, symbols: Integers) -> Integers:
+        """Rows as the alphabet writes them: among amino acids, bases are in lower case."""
+        if self.is_protein is None:
+            return symbols
+        return np.where(self.is_protein, symbols, _LOWER_CASE[symbols])
 
 
 def _check_shape(records: list[Record], source: str) -> None:

@@ -50,4 +50,13 @@ DNA = Alphabet(
 PROTEIN = Alphabet(
     "protein", "ACDEFGHIKLMNPQRSTVWY", unknown="X?-*UO", ambiguous={"B": "DN", "Z": "EQ", "J": "IL"}
 )
+# The states of a dataset with loci of both kinds. Bases are in lower case, so that no base is taken
+# for the amino acid with its letter; `Alignment.masks` looks the DNA columns up in lower case.
+MIXED = Alphabet(
+    "mixed",
+    DNA.states.lower() + PROTEIN.states,
+    unknown=DNA.unknown.lower() + PROTEIN.unknown,
+    ambiguous={code.lower(): bases.lower() for code, bases in DNA.ambiguous.items()}
+    | PROTEIN.ambiguous,
+)
 ALPHABETS = {alphabet.name: alphabet for alphabet in (DNA, PROTEIN)}

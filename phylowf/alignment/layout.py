@@ -74,10 +74,10 @@ class Layout:
     def from_json(cls, saved: dict[str, Any]) -> "Layout":
         return cls(
             saved["columns"],
-            {name: _expanded(found) for name, found in saved["loci"].items()},
-            {name: _expanded(found) for name, found in saved["sets"].items()},
-            tuple(_expanded(found) for found in saved["positions"]),
-            _expanded(saved["excluded"]),
+            {name: expanded(found) for name, found in saved["loci"].items()},
+            {name: expanded(found) for name, found in saved["sets"].items()},
+            tuple(expanded(found) for found in saved["positions"]),
+            expanded(saved["excluded"]),
             saved["from_folder"],
             tuple(saved["notes"]),
             saved["fault"],
@@ -114,5 +114,5 @@ def ranges_text(columns: Integers, separator: str = " ") -> str:
     return separator.join(text(*run) for run in runs(columns))
 
 
-def _expanded(found: list[Run]) -> Integers:
+def expanded(found: list[Run]) -> Integers:
     return np.concatenate([_no_columns(), *(np.arange(*run) for run in found)])

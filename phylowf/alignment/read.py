@@ -3,20 +3,22 @@
 import io
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phylowf.alignment.alignment import Alignment, Record
-from phylowf.alignment.alphabet import GAP, Alphabet
+from phylowf.alignment.alphabet import ALPHABETS, GAP, MIXED, Alphabet
 from phylowf.alignment.formats.contents import Contents
 from phylowf.alignment.formats.fasta import read_fasta
 from phylowf.alignment.formats.mega import read_mega
 from phylowf.alignment.formats.nexus import read_nexus
 from phylowf.alignment.formats.phylip import HEADER, read_phylip
-from phylowf.alignment.layout import Layout, ranges_text
+from phylowf.alignment.layout import Layout, expanded, ranges_text, runs
+from phylowf.alignment.recoding import RECODED
 from phylowf.errors import UserError, listing
 from phylowf.files.names import portable_names
 from phylowf.files.nexus import is_nexus
@@ -102,20 +104,38 @@ def write_portable_fasta(path: PathLike, alignment: Alignment) -> None:
     write_fasta(path, renamed.without_empty_rows() if alignment.site_count else renamed)
 
 
-def read_result_fasta(path: PathLike, alphabet: Alphabet) -> Alignment:
-    """Read what `write_fasta` wrote, which was checked then and may have no sites."""
+def alphabet_to_json(alignment: Alignment) -> dict[str, Any]:
+    """What FASTA cannot say: the alphabet, and which columns of a mixed alignment are protein."""
+    described: dict[str, Any] = {"alphabet": alignment.alphabet.name}
+    if alignment.is_protein is not None:
+        described["protein"] = runs(np.flatnonzero(alignment.is_protein))
+    return described
+
+
+def read_result_fasta(path: PathLike, described: Mapping[str, Any]) -> Alignment:
+    """Read what `write_fasta` wrote, which was checked then and may have no sites.
+
+    Args:
+        described: What `alphabet_to_json` gave.
+    """
     lines = Path(path).read_bytes().split(b"\n")[:-1]
     symbols = np.array([np.frombuffer(line, np.uint8) for line in lines[1::2]])
-    return Alignment(tuple(line[1:].decode() for line in lines[::2]), symbols, alphabet)
+    taxa = tuple(line[1:].decode() for line in lines[::2])
+    if described["alphabet"] != MIXED.name:
+        return Alignment(taxa, symbols, (ALPHABETS | RECODED)[described["alphabet"]])
+    is_protein = np.isin(np.arange(symbols.shape[1]), expanded(described["protein"]))
+    return Alignment(taxa, symbols).with_alphabets(is_protein)
 
 
-def read_portable_fasta(path: PathLike, alphabet: Alphabet, taxa: tuple[str, ...]) -> Alignment:
+def read_portable_fasta(
+    path: PathLike, described: Mapping[str, Any], taxa: tuple[str, ...]
+) -> Alignment:
     """Read what `write_portable_fasta` wrote of these taxa, with their own names and all rows."""
-    written = read_result_fasta(path, alphabet)
+    written = read_result_fasta(path, described)
     row_of = {name: row for row, name in enumerate(portable_names(taxa))}
     symbols = np.full((len(taxa), written.site_count), GAP, np.uint8)
     symbols[[row_of[name] for name in written.taxa]] = written.symbols
-    return Alignment(taxa, symbols, alphabet)
+    return replace(written, taxa=taxa, symbols=symbols)
 
 
 class _EndingText(io.StringIO):

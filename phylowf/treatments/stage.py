@@ -7,6 +7,7 @@ import numpy as np
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, PROTEIN
+from phylowf.alignment.read import alphabet_to_json
 from phylowf.alignment.recoding import GROUPS, recoded
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
@@ -29,7 +30,7 @@ class Treated(NamedTuple):
     removed: int = 0
 
     def to_json(self) -> dict[str, Any]:
-        described = {"alphabet": self.alignment.alphabet.name, "sites": self.sites.tolist()}
+        described = alphabet_to_json(self.alignment) | {"sites": self.sites.tolist()}
         return described | {"treatment": self.treatment, "removed": self.removed}
 
 

@@ -3,7 +3,9 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 from phylowf.errors import UserError, listing, with_suggestion
 from phylowf.files.limits import MOST_TREE_DEPTH, MOST_USER_TREES, check_limit
@@ -15,6 +17,8 @@ from phylowf.tree.tree import Taxa, Tree
 _COMMENT = r"\[[^\]]*\]?"
 _BRANCH_MARK = r"[#$]\s*[0-9.]+|\{[^{}]*\}"  # PAML's and HyPhy's
 _BARE_NAME = r"(?<=[(,])\s*+([^(),:;'\[\]\s][^(),:;\[\]\n]*)"
+_FEWEST_CONSTRAINED = 4  # taxa; all trees on fewer have one topology
+_SLIP = 0.8  # two names that are this alike, by difflib's ratio, differ by a slip of the hand
 
 
 def topology(tree: Tree) -> str:
@@ -69,12 +73,39 @@ def read_result_support(path: PathLike) -> dict[int, str]:
     }
 
 
-def read_trees(path: PathLike, taxa: Taxa, excluded: Sequence[str] = ()) -> list[Tree]:
-    """Read the distinct unrooted topologies of a user's tree file, less any excluded taxa."""
+class UserTree(NamedTuple):
+    """
+    Attributes:
+        tree: As it is rooted, on the taxa that it shares with the data.
+        pruned: The labels that the data lack.
+        is_rooted: Whether the file marks it `[&R]`, or gives it two branches at the root and does
+            not mark it `[&U]`.
+    """
+
+    tree: Tree
+    pruned: tuple[str, ...]
+    is_rooted: bool
+
+
+def read_trees(
+    path: PathLike, taxa: Taxa, excluded: Sequence[str] = (), partial: bool = False
+) -> list[Tree]:
+    """Read the distinct unrooted topologies of a user's tree file, as `read_user_trees` does."""
+    trees = (found.tree for found in read_user_trees(path, taxa, excluded, partial))
+    return list(dict.fromkeys(tree.with_lengths(None).beside(0) for tree in trees))
+
+
+def read_user_trees(
+    path: PathLike, taxa: Taxa, excluded: Sequence[str] = (), partial: bool = False
+) -> list[UserTree]:
+    """Read a user's trees, pruned of the excluded taxa and of those that the data lack.
+
+    Args:
+        partial: Whether a tree may lack some of `taxa`. Its own `taxa` are then the others.
+    """
     text = read_text(path)
     check_limit(path, len(re.findall(r"\)[^(),;]*;", text)), MOST_USER_TREES, "trees")
-    trees = parse_trees(text, taxa, excluded, source=str(path))
-    return list(dict.fromkeys(tree.with_lengths(None).beside(0) for tree in trees))
+    return _parsed(text, taxa, excluded, str(path), partial)
 
 
 def parse_tree(text: str, taxa: Taxa | None = None) -> Tree:
@@ -86,6 +117,12 @@ def parse_trees(
     text: str, taxa: Taxa | None = None, excluded: Sequence[str] = (), source: str = "tree"
 ) -> list[Tree]:
     """Parse trees as they are rooted, with their lengths if they have any."""
+    return [found.tree for found in _parsed(text, taxa, excluded, source, partial=False)]
+
+
+def _parsed(
+    text: str, taxa: Taxa | None, excluded: Sequence[str], source: str, partial: bool
+) -> list[UserTree]:
     import dendropy  # slow to import, and most jobs read no Newick
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MOST_TREE_DEPTH + 200))
@@ -120,14 +157,22 @@ def parse_trees(
         labels = [leaf.taxon.label if leaf.taxon else "" for leaf in leaves]
         labels = [translations.get(number, {}).get(label, label) for label in labels]
         names = taxa or tuple(sorted(labels))
-        bits = _match_names(labels, names, excluded, f"{source}, tree {number}")
-        clade_of = dict(zip(leaves, bits, strict=True))
+        meant = _taxa_meant(labels, names, excluded, f"{source}, tree {number}", partial)
+        shared = tuple(filter(set(meant).__contains__, names))
+        pruned = tuple(label for label, name in zip(labels, meant, strict=True) if name is None)
+        if len(shared) < min(len(names), _FEWEST_CONSTRAINED):  # among these taxa it says nothing
+            trees.append(UserTree(Tree.from_clades(names, []), pruned, is_rooted=False))
+            continue
+        bit_of: dict[str | None, int] = {name: 1 << rank for rank, name in enumerate(shared)}
+        clade_of = {leaf: bit_of.get(name, 0) for leaf, name in zip(leaves, meant, strict=True)}
         lengths: dict[int, float] = {}
         for node in tree.postorder_node_iter():
             clade = clade_of.setdefault(node, sum(map(clade_of.__getitem__, node.child_nodes())))
             lengths[clade] = lengths.get(clade, 0.0) + (node.edge.length or 0.0)
         has_lengths = any(leaf.edge.length is not None for leaf in leaves)
-        trees.append(Tree.from_clades(names, lengths if has_lengths else list(lengths)))
+        own = Tree.from_clades(shared, lengths if has_lengths else list(lengths))
+        has_fork = len(tree.seed_node.child_nodes()) == 2
+        trees.append(UserTree(own, pruned, has_fork if tree.is_rooted is None else tree.is_rooted))
     return trees
 
 
@@ -166,27 +211,37 @@ def _plain_newick(text: str) -> str:
     return text.rstrip().removesuffix(";") + ";"
 
 
-def _match_names(labels: list[str], taxa: Taxa, excluded: Sequence[str], place: str) -> list[int]:
-    """Each label's bit, or 0 if it is excluded."""
-    exact = dict.fromkeys(excluded, 0) | {name: 1 << rank for rank, name in enumerate(taxa)}
-    found = match_names(labels, exact)
+def _taxa_meant(
+    labels: list[str], taxa: Taxa, excluded: Sequence[str], place: str, partial: bool
+) -> list[str | None]:
+    """The taxon, excluded or not, that each label names; None for one that the data lack."""
+    known = [*taxa, *excluded]
+    found = match_names(labels, known)
     if len(found) < len(labels):  # a mark may touch its name
         labels = [n if n in found else re.sub(rf"(?:{_BRANCH_MARK})$", "", n) for n in labels]
-        found = match_names(labels, exact)
-    bits = [exact[found[label]] if label in found else -1 for label in labels]
-    present = set(bits)
-    absent = [name for name in taxa if exact[name] not in present]
-    unknown = [label for label, bit in zip(labels, bits, strict=True) if bit < 0]
-    faults = []
-    if unknown:
-        faults.append(f"the alignment lacks {listing(with_suggestion(n, taxa) for n in unknown)}")
-    if absent:
-        faults.append(f"the tree lacks {listing(with_suggestion(n, unknown) for n in absent)}")
-    if not faults and sum(bit > 0 for bit in bits) > len(taxa):
-        faults.append("a taxon occurs twice, in two spellings")
-    if faults:
-        raise UserError(
-            f"{place}: {'; '.join(faults)}. Use the same names in both, or list the extra taxa "
-            "under `exclude`."
-        )
-    return bits
+        found = match_names(labels, known)
+    meant = [found.get(label) for label in labels]
+    unknown = [label for label in labels if label not in found]
+    present = set(found.values())
+    if len(labels) - len(unknown) > len(present):
+        raise UserError(f"{place}: a taxon occurs twice, in two spellings. Name each taxon once.")
+    absent = [name for name in taxa if name not in present]
+    may_lack = partial and len(present) >= _FEWEST_CONSTRAINED
+    if absent and (not may_lack or _seem_misspelt(unknown, absent)):
+        faults = [f"the tree lacks {listing(with_suggestion(n, unknown) for n in absent)}"]
+        remedy = "Add those taxa to the tree, or list them under `exclude`."
+        if unknown:
+            faults.insert(
+                0, f"the alignment lacks {listing(with_suggestion(n, taxa) for n in unknown)}"
+            )
+            remedy = "Use the same names in both, or list those of other taxa under `exclude`."
+        raise UserError(f"{place}: {'; '.join(faults)}. {remedy}")
+    return meant
+
+
+def _seem_misspelt(unknown: Sequence[str], absent: Sequence[str]) -> bool:
+    """Whether a tree's further names may be meant for taxa that it lacks."""
+    labels = [label.lower() for label in unknown]
+    if len(unknown) == len(absent) and all(get_close_matches(n.lower(), labels) for n in absent):
+        return True
+    return any(get_close_matches(name.lower(), labels, cutoff=_SLIP) for name in absent)

@@ -7,7 +7,7 @@ from typing import Any
 from phylowf.alignment.alphabet import ALPHABETS
 from phylowf.alignment.concatenate import read_loci
 from phylowf.alignment.download import check_sequences
-from phylowf.alignment.read import Reading, read_file
+from phylowf.alignment.read import Reading, alphabet_to_json, read_file
 from phylowf.errors import UserError
 from phylowf.files.names import find_names
 from phylowf.files.text import PathLike
@@ -35,7 +35,7 @@ def summary_of(reading: Reading, constant_sites: Sequence[int] | None) -> dict[s
     return {
         "taxa": alignment.taxa,
         "left_out": sorted(reading.deleted),
-        "alphabet": alignment.alphabet.name,
+        **alphabet_to_json(alignment),
         "sites": alignment.site_count,
         "variable_only": alignment.variable_only,
         "constant_sites": constant_sites,

@@ -9,11 +9,10 @@ from urllib.parse import unquote
 import numpy as np
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import ALPHABETS
+from phylowf.alignment.alphabet import MIXED
 from phylowf.alignment.layout import Layout
 from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.read import read_portable_fasta, read_result_fasta
-from phylowf.alignment.recoding import RECODED
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
 from phylowf.files.text import PathLike, read_json
@@ -72,11 +71,14 @@ class Inputs:
         return self.read_sequences(self._files.sequences)
 
     def read_sequences(self, path: PathLike) -> Alignment:
-        alphabet = (ALPHABETS | RECODED)[(_treatment(path) or self.summary)["alphabet"]]
-        if Path(path).stem == PORTABLE_SUBSET:
-            found = read_portable_fasta(path, alphabet, tuple(self.summary["taxa"]))
+        described, subset = _treatment(path), Path(path).stem
+        if not described and self.summary["alphabet"] == MIXED.name and subset != "all":
+            described = read_json(Path(path).parents[1] / f"work/{subset}/alphabet.json")
+        described = described or self.summary
+        if subset == PORTABLE_SUBSET:
+            found = read_portable_fasta(path, described, tuple(self.summary["taxa"]))
         else:
-            found = read_result_fasta(path, alphabet)
+            found = read_result_fasta(path, described)
         return replace(found, variable_only=self.summary["variable_only"])
 
     @cached_property
@@ -103,7 +105,7 @@ class Inputs:
     def subsets(self) -> Subsets:
         layout = layout_in_use(Layout.from_json(self.summary["layout"]), self.path("partitions"))
         subsets = Subsets.of(layout, self.settings.codon_start)
-        if self.treatment.get("alphabet", "dna") in ("dna", "ry"):
+        if self.treatment.get("alphabet", "dna") in ("dna", "ry", "mixed"):
             return subsets
         return Subsets(subsets.site_count, subsets.loci)  # amino acids have no codon positions
 
@@ -124,8 +126,9 @@ class Inputs:
 
     @property
     def user_trees(self) -> list[Tree]:
+        """One whose `taxa` are only some of the job's is a constraint on those."""
         path = self.path("trees")
-        return read_trees(path, self.taxa, self.left_out) if path else []
+        return read_trees(path, self.taxa, self.left_out, partial=True) if path else []
 
     @property
     def fixed_tree(self) -> Tree | None:

@@ -45,7 +45,7 @@ def check_dataset(settings: Settings) -> None:
         raise UserError(f"{path}: `outgroup` names every taxon. Leave the ingroup out of it.")
     optional = [*left_out, *set(taxa).difference(placed)]
     if settings.trees:
-        read_trees(settings.trees, placed, optional)
+        read_trees(settings.trees, placed, optional, partial=True)
     read_fixed_tree(settings.fixed_tree, placed, optional)
     for stage in STAGES.values():
         stage.check(with_own_names(stage.settings, settings, taxa, left_out), taxa, states)

@@ -22,7 +22,8 @@ def shape_of(subset: Alignment, constant_sites: Sequence[int] | None = None) -> 
         alignment.alphabet.name,
         varies=taxa > 0 and not np.bitwise_and.reduce(masks, axis=0).all(),
         absent=sorted(set(subset.taxa) - set(alignment.taxa)),
-        is_recoded=taxa > 0 and bool(recoded_columns(alignment).any()),
+        is_recoded=taxa > 0
+        and any(recoded_columns(own).any() for _, own in alignment.by_alphabet()),
         variable_only=alignment.variable_only,
         constant_sites=added,
     )

@@ -90,7 +90,8 @@ def test_a_portable_file_reads_back_whole(file, tmp_path):
     write_portable_fasta(tmp_path / "p.fasta", found)
     assert read_alignment(tmp_path / "p.fasta").taxa[:2] == ("Aus_alba", "x_y")
     assert "no_data" not in (tmp_path / "p.fasta").read_text()
-    assert read_portable_fasta(tmp_path / "p.fasta", DNA, found.taxa).records() == found.records()
+    again = read_portable_fasta(tmp_path / "p.fasta", {"alphabet": "dna"}, found.taxa)
+    assert again.records() == found.records()
 
 
 def test_unknown_states_allow_every_state(file):

@@ -29,7 +29,11 @@ STAGE = Stage(
             ["distances", "exclude"],
             cost="pairs",
         ),
-        Step("subset", {"sequences": "alignment/{subset}.fasta"}, ["codon_start", "partitions"]),
+        Step(
+            "subset",
+            {"sequences": "alignment/{subset}.fasta", "alphabet": "work/{subset}/alphabet.json"},
+            ["codon_start", "partitions"],
+        ),
         # Every subset has a comparison, so to see that is to see which subsets there are.
         Step(
             "plan",
