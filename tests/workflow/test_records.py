@@ -52,23 +52,14 @@ def test_a_file_is_among_the_code_of_only_the_steps_that_use_it():
     assert not {"explore", "likelihood"} & steps_using("workflow/stages/admixture.py")
 
 
-def test_every_kind_of_import_is_followed(tmp_path, monkeypatch, file):
-    files = {
-        "__init__.py": "",
-        "top.py": "from phylowf import a, LEVEL\ndef f():\n    import phylowf.b\n",
-        "a.py": "from phylowf.models import (\n    GTR,\n    rates as r,\n)\n",
-        "b.py": 'import_module(f"phylowf.studies.{name}")',
-        "models/__init__.py": "from .parts import GTR",
-        "models/parts.py": 'read(f"tables/{name}.tsv")',
-        "models/tables/lg.tsv": "1",
-        "models/rates.py": "",
-        "studies/one.py": "",
-    }
-    for name, text in (files | {"unused.py": '"own.tsv"', "own.tsv": "1"}).items():
-        file(text, f"phylowf/{name}")
-    monkeypatch.setattr(source, "PACKAGE", tmp_path / "phylowf")
-    monkeypatch.setattr(source, "_data_users", source._data_users.__wrapped__)
-    assert source.sources(source.PACKAGE / "top.py") == {source.PACKAGE / name for name in files}
+def test_every_data_file_is_among_the_code_of_a_step():
+    used = set().union(*(source.sources(*entry_points(step)) for step in STEPS))
+    assert set(source._data_files()) <= used
+
+
+def test_what_only_moves_files_or_shows_progress_is_in_no_steps_code():
+    for path in ("workflow/job.py", "workflow/claim.py", "progress.py", "compilation/cache.py"):
+        assert steps_using(path) == set()
 
 
 def test_a_stage_is_added_as_the_manual_shows(tmp_path):
