@@ -30,13 +30,22 @@ def use_threads(count: int) -> None:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The result for each item, in order. It is quicker only if `work` is mostly in kernels."""
+    """The result for each item, in order. It is quicker only if `work` is mostly in kernels.
+
+    After an error no item is begun. Once those under way have ended, the error of the earliest
+    item is raised, which is the one that a single thread would have met.
+    """
     results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
     waiting, spare = enumerate(items), _spare
 
     def work_through() -> None:
-        for number, item in waiting:
-            results[number] = work(item)
+        while not errors and (task := next(waiting, None)):
+            number, item = task
+            try:
+                results[number] = work(item)
+            except BaseException as error:  # an interruption must stop the others too
+                errors[number] = error
 
     def help_out() -> None:
         try:
@@ -52,7 +61,8 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
         if not helper.cancel():
             wait([helper])
             spare.acquire()
-            helper.result()
+    if errors:
+        raise errors[min(errors)]
     return [results[number] for number in range(len(items))]
 
 
