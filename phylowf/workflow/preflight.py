@@ -9,6 +9,7 @@ from pathlib import Path
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.frames import check_frames
+from phylowf.alignment.notes import reading_notes, subset_notes
 from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.read import Reading
 from phylowf.alignment.subsets import BY_VERDICT, Subsets
@@ -23,11 +24,12 @@ from phylowf.workflow.registry import STAGES
 from phylowf.workflow.settings import Settings
 
 
-def check_dataset(settings: Settings) -> None:
-    """Read all of a dataset's files, as its jobs will."""
+def check_dataset(settings: Settings) -> list[str]:
+    """Read all of a dataset's files, as its jobs will, and return their notes on them."""
     path = settings.origin
     if not Path(path).exists():
-        return  # it is still to be downloaded
+        return []  # it is still to be downloaded
+    notes = []
     if settings.distances:
         from phylowf.distance.matrix import read_matrix
 
@@ -38,6 +40,7 @@ def check_dataset(settings: Settings) -> None:
         reading = ingest(path, settings)
         alignment, subsets = reading.alignment, _checked_subsets(reading, settings)
         _check_constant_sites(alignment, settings)
+        notes = reading_notes(reading) + subset_notes(alignment, subsets, settings["genetic_code"])
         taxa, left_out, states = alignment.taxa, reading.deleted, alignment.alphabet.states
         has_trees = settings.trees or settings.fixed_tree
         placed = _placed_taxa(alignment, subsets, settings.analyse) if has_trees else taxa
@@ -49,6 +52,7 @@ def check_dataset(settings: Settings) -> None:
     read_fixed_tree(settings.fixed_tree, placed, optional)
     for stage in STAGES.values():
         stage.check(with_own_names(stage.settings, settings, taxa, left_out), taxa, states)
+    return notes
 
 
 def _checked_subsets(reading: Reading, settings: Settings) -> Subsets:
