@@ -7,11 +7,15 @@ from phylowf.workflow.registry import STAGES
 
 min_version("9.27")
 
-RUN = attach(workflow, config, is_imported=workflow.snakefile != workflow.main_snakefile)
+RUN = attach(workflow, config)
 
 
 envvars:
     "PHYLOWF_RUN",
+
+
+onstart:
+    RUN.logs = log
 
 
 include: "rules/common.smk"

@@ -24,8 +24,20 @@ class Progress:
 
 
 def reported(items: Sequence[Item], what: str) -> Iterator[Item]:
-    """Yield the items, and now and then log how many are done."""
-    progress = Progress()
+    """Yield the items, and now and then log how many are done, and the time that is left."""
+    progress, began = Progress(), time.monotonic()
     for done, item in enumerate(items):
-        progress("%d of %d %s", done, len(items), what)
+        if done:
+            left = (time.monotonic() - began) * (len(items) - done) / done
+            progress("%d of %d %s, %s left", done, len(items), what, roughly(left))
         yield item
+
+
+def roughly(seconds: float) -> str:
+    """Such as `about 12 minutes`."""
+    if seconds < 60:
+        return "under a minute"
+    for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            return f"about {seconds / size:.0f} {unit}"
+    return "about a minute"

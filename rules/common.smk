@@ -94,7 +94,10 @@ def plans_of(dataset):
         for name in RUN.datasets if workflow.non_local_exec else [dataset]:
             checkpoints.plan.get(dataset=name)
     saved = read_json(output_of("plan", "plans").format(dataset=dataset))
-    return {subset: Plan.from_json(plan) for subset, plan in saved.items()}
+    plans = {subset: Plan.from_json(plan) for subset, plan in saved.items()}
+    if workflow.is_main_process:
+        RUN.forecast(dataset, plans, workflow.resource_settings.cores or 1)
+    return plans
 
 
 def planned(question, step):

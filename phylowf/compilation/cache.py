@@ -14,10 +14,14 @@ import platformdirs
 _CHECKSUM_BYTES = 32
 
 
+def folder() -> Path:
+    return Path(os.environ.get("PHYLOWF_CACHE") or platformdirs.user_cache_dir("phylowf"))
+
+
 def load(name: str) -> bytes | None:
     """What was saved under this relative path, if it is still whole."""
     try:
-        saved = _path(name).read_bytes()
+        saved = (folder() / name).read_bytes()
     except OSError:
         return None
     content = saved[_CHECKSUM_BYTES:]
@@ -26,7 +30,7 @@ def load(name: str) -> bytes | None:
 
 def save(name: str, content: bytes) -> None:
     """Processes on any number of machines may save the same entry at once."""
-    path = _path(name)
+    path = folder() / name
     unfinished = path.with_name(f".{os.urandom(8).hex()}.unfinished")
     with suppress(OSError):
         try:
@@ -35,10 +39,6 @@ def save(name: str, content: bytes) -> None:
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
-
-
-def _path(name: str) -> Path:
-    return Path(os.environ.get("PHYLOWF_CACHE") or platformdirs.user_cache_dir("phylowf"), name)
 
 
 def _checksum(name: str, content: bytes) -> bytes:

@@ -1,41 +1,57 @@
-"""A run's hold on the results, without which none of its jobs can write there.
+"""A run's claim on the results, without which none of its jobs can write there.
 
 Each run has a folder under `work/runs/`, with its state and what its jobs have not yet handed in.
 The next run removes that folder first, so a job that outlives its run loses both.
 """
 
-import fcntl
 import os
 import shutil
+import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from phylowf.errors import UserError
+from phylowf.workflow.failure import is_present
+from phylowf.workflow.lock import RUNS
 
 VARIABLE = "PHYLOWF_RUN"  # the name of the run's folder, which its jobs inherit
-LOCK = "work/lock"
-_RUNS = "work/runs"
+
+_SECONDS_BETWEEN_LOOKS = 1.0
 
 
 def state_file(results: Path) -> Path:
-    return results / _RUNS / f"run-{os.environ[VARIABLE]}" / "state.json"
+    if not os.environ.get(VARIABLE):
+        raise RuntimeError(f"Snakemake is running jobs, but phylowf has not taken {results}.")
+    return results / RUNS / f"run-{os.environ[VARIABLE]}" / "state.json"
 
 
-def lock(results: Path) -> None:
-    """Hold the results folder until this process ends, however it ends."""
-    (results / LOCK).parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(results / LOCK, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o666)
-    with suppress(OSError):  # some clusters' file systems have no locks
-        try:
-            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError) as error:
-            raise UserError(
-                f"{results}: another run is writing here. Wait for it, or set `results`."
-            ) from error
+def has_ended(state: Path) -> bool:
+    """A network's file system can miss a file for a moment, so one look is not believed."""
+    for _ in range(2):
+        if is_present(state):
+            return False
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return not is_present(state)
+
+
+def watch(state: Path, on_end: Callable[[], None]) -> Callable[[], None]:
+    """Call `on_end` from another thread if the run ends. Return what calls the watch off."""
+    is_off = threading.Event()
+
+    def look() -> None:
+        while not is_off.wait(_SECONDS_BETWEEN_LOOKS):
+            with suppress(OSError):  # which says nothing about the run
+                if has_ended(state) and not is_off.is_set():
+                    is_off.set()
+                    on_end()
+
+    threading.Thread(target=look, daemon=True).start()
+    return is_off.set
 
 
 def end_earlier_runs(results: Path) -> None:
-    for folder in (results / _RUNS).glob("run-*/"):
+    for folder in (results / RUNS).glob("run-*/"):
         end(folder)
 
 
@@ -44,5 +60,3 @@ def end(folder: Path) -> None:
     if not folder.is_symlink():
         (folder / "state.json").unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
-        with suppress(OSError):
-            folder.parent.rmdir()

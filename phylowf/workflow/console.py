@@ -1,97 +1,131 @@
-"""What the user sees of a run: what is running, how far it is, and the verdicts."""
+"""A run's progress in a few lines, from the events that Snakemake gives a logger plugin."""
 
-import csv
 import logging
+import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+
+from snakemake_interface_logger_plugins.common import LogEvent
 
 from phylowf.errors import listing
-from phylowf.files.text import read_json, read_text
-from phylowf.verdict.conclusion import Verdict
-from phylowf.verdict.words import counted, headline
-from phylowf.workflow.notes import Notes
-from phylowf.workflow.record import Plan
-from phylowf.workflow.registry import STAGE_OF, STEPS
-from phylowf.workflow.run import Run
+from phylowf.progress import roughly
+from phylowf.workflow import claim
+from phylowf.workflow.messages import EXPECTED_SECONDS, label
+from phylowf.workflow.registry import STAGE_OF
 
 _LEAST_SILENCE, _MOST_SILENCE = 20, 600  # seconds; between them, a fifth of the time so far
-_WORTH_A_FORECAST = 120  # CPU seconds
 _OF_FAILED_JOBS = ("RuleException", "CalledProcessError", "SpawnedJobError", "WorkflowError")
+_MOST_TELLING_LINES = 3
 
 
 class _Job(NamedTuple):
+    """Attributes: forecast: The `label` of the likelihood stage that it is part of, if any."""
+
     name: str
-    log: str | None
+    log: str | None = None
+    forecast: str = ""
 
 
 class BriefConsole:
-    """A filter for Snakemake's screen handler, which says a little in place of what it drops."""
+    """Args: is_quiet: Whether `--quiet` keeps some events from it."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_quiet: bool = False) -> None:
         self._began = self._last_line = time.monotonic()
         self._running: dict[int, _Job] = {}
         self._announced: set[str] = set()
-        self._done, self._total, self._has_failed = 0, 0, False
+        self._stage_began: dict[str, float] = {}
+        self._done = self._total = 0
+        self._is_quiet, self._is_idle, self._has_failed = is_quiet, False, False
+        self._is_closed = threading.Event()
         threading.Thread(target=self._break_silences, daemon=True).start()
 
-    def filter(self, record: logging.LogRecord) -> bool:
+    def passes(self, record: logging.LogRecord) -> bool:
+        """Whether Snakemake's own text is to be shown. Otherwise a line may take its place."""
         details = vars(record)
         match details.get("event"):
-            case "job_info":
+            case LogEvent.WORKFLOW_STARTED:
+                self._is_idle = not self._is_quiet
+            case LogEvent.RUN_INFO:
+                self._total, self._is_idle = details.get("stats", {}).get("total", 0), False
+            case LogEvent.JOB_INFO:
                 self._started(details)
-            case "job_finished":
+            case LogEvent.JOB_FINISHED:
                 self._running.pop(details["job_id"], None)
-            case "run_info":
-                self._total = details.get("stats", {}).get("total", 0)
-            case "progress":
+            case LogEvent.PROGRESS:
                 self._done, self._total = details["done"], details["total"]
-            case "job_error":
+            case LogEvent.JOB_ERROR:
                 self._failed(details)
-            case "group_error":
-                for job in details["job_error_info"]:
-                    self._failed(job)
-            case "error":
+            case LogEvent.GROUP_ERROR:  # an error for each of its jobs follows
+                self._has_failed = True
+                self._say_why("a group of jobs", details.get("aux_logs") or [], True)
+            case LogEvent.ERROR:
+                self._is_idle = False
                 return not (self._has_failed and details.get("exception") in _OF_FAILED_JOBS)
             case _:
-                is_idle = str(record.msg).startswith("Nothing to be done")
-                return is_idle or (record.levelno >= logging.WARNING and not self._has_failed)
+                is_warning = record.levelno >= logging.WARNING
+                runs_jobs = os.environ.get(claim.VARIABLE)
+                return not runs_jobs or (is_warning and not self._has_failed)
         return False
 
+    def close(self) -> None:
+        if self._is_idle and not self._is_closed.is_set():
+            print("Nothing to be done: the results are up to date.", file=sys.stderr)
+        self._is_closed.set()
+
     def _started(self, details: dict[str, Any]) -> None:
-        rule, wildcards = details["rule_name"], details["wildcards"]
+        rule, wildcards = details["rule_name"], details.get("wildcards") or {}
         subject = label(wildcards.get("dataset", ""), wildcards.get("subset", "all"))
         batch = f"{wildcards['batch']}/{wildcards['batches']}" if "batch" in wildcards else ""
-        name = " ".join(filter(None, [subject, rule, batch]))
-        self._running[details["jobid"]] = _Job(name, next(iter(details["log"]), None))
-        if rule in STAGE_OF:
-            stage = STAGE_OF[rule]
+        name, line = " ".join(filter(None, [subject, rule, batch])), rule.replace("_", " ")
+        if stage := STAGE_OF.get(rule):
             about = subject if stage.runs != "as needed" else label(wildcards.get("dataset", ""))
             line = f"{about}: {stage.title}" if about else stage.title
-        else:
-            line = rule.replace("_", " ")
+        forecast = subject if stage and stage.name == "likelihood" else ""
+        self._stage_began.setdefault(forecast, time.monotonic())
+        self._running[details["jobid"]] = _Job(name, next(iter(details["log"]), None), forecast)
+        self._has_failed = False  # the run goes on, so its warnings matter again
         if line not in self._announced and rule != "all":
             self._announced.add(line)
             self._say(line)
 
     def _failed(self, details: dict[str, Any]) -> None:
         self._has_failed = True
-        job = self._running.pop(details["jobid"], _Job(details["rule_name"], None))
-        logs = listing(details["log"])
-        self._say(f"{job.name} failed; see {logs}. {details['rule_msg'] or ''}".strip())
+        job = self._running.pop(details["jobid"], _Job(details.get("rule_name", "a job")))
+        is_remote = "external_jobid" in details.get("aux", {})
+        self._say_why(job.name, details.get("log", []), is_remote, details.get("rule_msg") or "")
+
+    def _say_why(self, name: str, logs: list[str], is_remote: bool, reason: str = "") -> None:
+        """What a job on a cluster says is not on this screen, so its logs are quoted."""
+        written = [log for log in logs if Path(log).exists()]
+        reason = reason.partition("\n")[0]  # the whole call of sbatch follows
+        where = f"; see {listing(written)}" if written else ""
+        self._say(f"{name} failed{where}. {reason}".strip())
+        for log in written if is_remote else ():
+            errors = [line for line in _lines_of(log) if "error:" in line.lower()]
+            for line in errors[-_MOST_TELLING_LINES:]:
+                print(f"    {line.strip()}", file=sys.stderr)
 
     def _break_silences(self) -> None:
-        while True:
-            time.sleep(1)
+        while not self._is_closed.wait(1):
             now = time.monotonic()
             silence = min(max((now - self._began) / 5, _LEAST_SILENCE), _MOST_SILENCE)
             if now - self._last_line > silence and (jobs := list(self._running.values())):
-                self._say(f"running: {listing(map(_with_progress, jobs), 3)}")
+                running = listing(map(_with_progress, jobs), 3)
+                self._say(f"running: {running}{self._time_left(jobs, now)}")
+
+    def _time_left(self, jobs: list[_Job], now: float) -> str:
+        """Of the running likelihood stage that should end last."""
+        names = {job.forecast for job in jobs} & {*EXPECTED_SECONDS}
+        if not names:
+            return ""
+        left = max(self._stage_began[name] + EXPECTED_SECONDS[name] - now for name in names)
+        if left <= 0:
+            return "; the likelihood is taking longer than forecast"
+        return f"; by the forecast, the likelihood has {roughly(left)} left"
 
     def _say(self, line: str) -> None:
         self._last_line = time.monotonic()
@@ -100,56 +134,12 @@ class BriefConsole:
         print(f"[{clock}, {self._done} of {self._total} jobs] {line}", file=sys.stderr, flush=True)
 
 
-class Forecaster(NamedTuple):
-    """A filter for Snakemake's logger, which drops nothing and says what long work will cost."""
-
-    run: Run
-    cores: int
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        details = vars(record)
-        if details.get("event") == "job_info" and details["rule_name"] == "parts":
-            dataset, subset = (details["wildcards"][name] for name in ("dataset", "subset"))
-            plans = read_json(Path(self.run.results, dataset, STEPS["plan"].outputs["plans"]))
-            forecast = Plan.from_json(plans[subset]).shape.forecast
-            is_whole = "likelihood" in self.run.state.scopes[dataset].get(subset, ())
-            if is_whole and forecast.cpu_seconds >= _WORTH_A_FORECAST:
-                print(f"{label(dataset, subset)}: {forecast.sentence(self.cores)}", file=sys.stderr)
-        return True
-
-
 def _with_progress(job: _Job) -> str:
-    with suppress(OSError, IndexError):
-        last = Path(job.log or "").read_text("utf-8", errors="replace").splitlines()[-1]
-        if last.strip():
-            return f"{job.name} ({last:.60})"
-    return job.name
+    last = "".join(_lines_of(job.log or "")[-1:])
+    return f"{job.name} ({last:.80})" if last.strip() else job.name
 
 
-def label(dataset: str, subset: str = "all") -> str:
-    return unquote(dataset if subset == "all" else f"{dataset} ({subset})")
-
-
-def closing_lines(run: Run) -> Iterator[str]:
-    """Each verdict in a line, and where the report is. Whichever of them exist are current."""
-    for dataset, scope in run.state.scopes.items():
-        for error in Notes.read(Path(run.results, dataset)).errors:
-            yield f"{label(dataset)}: {error}"
-        for subset in scope:
-            path = Path(run.results, dataset, "comparison", subset, "verdict.json")
-            if path.exists():
-                yield f"{label(dataset, subset)}: {headline(Verdict.from_json(read_json(path)))}"
-        yield from _dependent_clades(Path(run.results, dataset), label(dataset))
-    if (report := Path(run.results, "report.html")).exists():
-        yield f"Report: {report}"
-
-
-def _dependent_clades(folder: Path, name: str) -> Iterator[str]:
-    if not (path := folder / "comparison/sensitivity.tsv").exists():
-        return
-    rows = csv.DictReader(read_text(path).splitlines(), delimiter="\t")
-    if clades := {row["taxa"] for row in rows if row["depends"] == "True"}:
-        yield (
-            f"{name}: the analysis changes the support of {counted(len(clades), 'clade')}; see "
-            f"{path}."
-        )
+def _lines_of(log: str) -> list[str]:
+    with suppress(OSError):
+        return Path(log).read_text("utf-8", errors="replace").splitlines()
+    return []

@@ -1,5 +1,6 @@
 """Moving and removing files under the results, and never beyond them."""
 
+import stat
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from phylowf.errors import UserError
 from phylowf.files.text import checksum
+from phylowf.workflow.failure import is_present, patiently
 
 EARLIER = "_earlier"
 
@@ -34,14 +36,13 @@ class Folder:
             )
 
     def holds(self, path: str) -> bool:
-        file = self.root / path
-        return not self.way_out(path) and (file.is_symlink() or file.exists())
+        return not self.way_out(path) and is_present(self.root / path)
 
     def is_unchanged(self, path: str, written: str | None) -> bool:
         """Whether the file is still the one that had this checksum."""
         file = self.root / path
-        is_plain = self.holds(path) and file.is_file() and not file.is_symlink()
-        return is_plain and written is not None and checksum(file) == written
+        is_plain = self.holds(path) and stat.S_ISREG(patiently(file.lstat).st_mode)
+        return is_plain and written is not None and patiently(lambda: checksum(file)) == written
 
     def remove(self, path: str) -> None:
         if self.holds(path):

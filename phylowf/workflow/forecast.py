@@ -28,11 +28,3 @@ class Forecast(NamedTuple):
         megabytes = 450 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
         threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), _MOST_THREADS)
         return cls(math.ceil(seconds), math.ceil(megabytes), threads)
-
-    def sentence(self, cores: int) -> str:
-        minutes = self.cpu_seconds / 60 / min(cores, self.threads)
-        time = f"{minutes / 60:.0f} hours" if minutes > 100 else f"{max(minutes, 2):.0f} minutes"
-        return (
-            f"the likelihood should take roughly {time}, and {self.megabytes / 1000:.1f} GB in its "
-            "largest job"
-        )

@@ -3,13 +3,14 @@
 import gc
 import logging
 import os
+import resource
 import shutil
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -17,15 +18,13 @@ from urllib.parse import unquote
 from phylowf.errors import UserError
 from phylowf.files.text import checksum
 from phylowf.threads import MOST_THREADS, use_threads
-from phylowf.workflow.claim import state_file
-from phylowf.workflow.failure import BRIEF, logger, plain_errors
+from phylowf.workflow.claim import has_ended, state_file, watch
+from phylowf.workflow.failure import BRIEF, TOLD, logger, mark_of, patiently, plain_errors
 from phylowf.workflow.folder import Folder
 from phylowf.workflow.manifest import Receipt, read_receipt
 
 # Importing numba and pandas makes many objects and no garbage, so scripts import this module first.
 gc.set_threshold(50_000)
-
-_SECONDS_BETWEEN_LOOKS = 1
 
 
 class Outputs(dict[str, Path]):
@@ -47,6 +46,8 @@ def logged(snakemake: Any) -> Iterator[None]:
     screen = logging.StreamHandler()
     screen.setLevel(logging.WARNING if os.environ.get(BRIEF) else logging.INFO)
     screen.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": subject}))
+    dataset, told = snakemake.wildcards.get("dataset", ""), os.environ.get(TOLD, "")
+    screen.addFilter(lambda record: mark_of(dataset, record.getMessage()) not in told)
     logging.basicConfig(handlers=[screen], force=True)
     logging.raiseExceptions = False  # a full disk is told once, and not for every line of the log
     logging.captureWarnings(True)
@@ -65,9 +66,9 @@ def logged(snakemake: Any) -> Iterator[None]:
 def job(snakemake: Any) -> Iterator[Outputs]:
     """Run a step's script. Its files appear together at the end, with their receipt."""
     folder = Folder(Path(snakemake.params.job["results"]))
-    state = state_file(folder.root)
+    state, began = state_file(folder.root), time.monotonic()
     _leave_if_ended(state)
-    threading.Thread(target=_watch, args=[state], daemon=True).start()
+    watch(state, _leave)
     with logged(snakemake):
         paths = {name: _relative(path, folder) for name, path in snakemake.output.items()}
         root = Path(tempfile.mkdtemp(dir=state.parent))
@@ -76,10 +77,11 @@ def job(snakemake: Any) -> Iterator[Outputs]:
         use_threads(min(snakemake.threads, MOST_THREADS))
         try:
             yield outputs
-            receipt = _receipt(snakemake, folder, root)
-            receipt.write(root)
+            receipt = patiently(lambda: _receipt(snakemake, folder, root))
+            patiently(lambda: receipt.write(root))
             _leave_if_ended(state)
             _hand_in(receipt, root, folder)
+            _log_cost(time.monotonic() - began)
         except Exception:
             _leave_if_ended(state)
             raise
@@ -87,16 +89,19 @@ def job(snakemake: Any) -> Iterator[Outputs]:
             shutil.rmtree(root, ignore_errors=True)
 
 
-def _watch(state: Path) -> None:
-    while True:
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
-        _leave_if_ended(state)
-
-
 def _leave_if_ended(state: Path) -> None:
+    if has_ended(state):
+        _leave()
+
+
+def _leave() -> None:
     """With no error, because after one Snakemake would remove the later run's outputs."""
-    if not state.exists():
-        os._exit(0)
+    os._exit(0)
+
+
+def _log_cost(seconds: float) -> None:
+    used = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    logger.info("done in %.1f s, with %.1f s of CPU and %.0f MB", seconds, *used)
 
 
 def _relative(path: str, folder: Folder) -> str:
@@ -134,5 +139,9 @@ def _hand_in(receipt: Receipt, staged: Path, folder: Folder) -> None:
             folder.set_aside(path)
             logger.warning("%s was in the way, and is now in %s.", path, folder.dated)
     for path in (receipt.name, *receipt.outputs):
-        (folder.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (staged / path).replace(folder.root / path)
+        patiently(partial(_move, staged / path, folder.root / path))
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(target)

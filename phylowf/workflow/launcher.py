@@ -44,4 +44,5 @@ def _run_snakemake(arguments: list[str]) -> None:
     snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={PIPELINE / 'Snakefile'}"]
     # Unless it is named, any folder called `default` could take the place of the profile.
     profile = f"--workflow-profile={PIPELINE / 'profiles/default/config.yaml'}"
-    os.execv(sys.executable, [*snakemake, profile, *options])
+    screen = [] if shows_all else ["--logger=phylowf"]
+    os.execv(sys.executable, [*snakemake, profile, *screen, *options])

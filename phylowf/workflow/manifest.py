@@ -4,14 +4,15 @@ Every finished job leaves a receipt in `work/manifest/`, and every dataset has a
 `work/dataset.json`. Paths in them are relative to the results.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from phylowf.errors import UserError
-from phylowf.files.text import encoded, read_json, write_json
+from phylowf.files.text import encoded, write_json
+from phylowf.workflow.failure import is_present, patiently
 
 Scope = dict[str, list[str]]  # the stages of each subset, by the name of its folder
 
@@ -63,8 +64,8 @@ def receipts_in(results: Path, dataset: str = "") -> Iterator[Receipt]:
 def read_receipt(path: Path) -> Receipt | None:
     """None for any other file, which then makes nothing phylowf's."""
     try:
-        return Receipt(**read_json(path))
-    except (UserError, ValueError, TypeError):
+        return Receipt(**json.loads(patiently(path.read_bytes)))
+    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError):
         return None
 
 
@@ -87,7 +88,7 @@ class Description:
     @classmethod
     def read(cls, folder: Path) -> Self | None:
         path = folder / DESCRIPTION
-        return cls(**read_json(path)) if path.exists() else None
+        return cls(**json.loads(patiently(path.read_bytes))) if is_present(path) else None
 
     def write(self, folder: Path) -> None:
         write_json(folder / DESCRIPTION, asdict(self))

@@ -17,10 +17,11 @@ from phylowf.workflow import claim
 from phylowf.workflow.configuration import Configuration
 from phylowf.workflow.fingerprints import Fingerprints, Wildcards
 from phylowf.workflow.manifest import Scope, job_name
+from phylowf.workflow.messages import label, tell_forecast
 from phylowf.workflow.record import Plan
 from phylowf.workflow.registry import ANALYSES, STAGE_OF, STAGES, STEPS, results_of, with_borrowed
 from phylowf.workflow.resources import Size
-from phylowf.workflow.start import start
+from phylowf.workflow.start import Notice, start
 from phylowf.workflow.survey import Survey, context_of
 
 
@@ -51,16 +52,19 @@ class State:
 
 
 class Run:
+    """Attributes: logs: Snakemake's own, once it has jobs to run."""
+
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
         self.results = configuration.results
         self.datasets = {encoded(n): configuration.settings(n) for n in configuration.datasets}
         self.fingerprints = Fingerprints(configuration)
+        self.logs: list[str] = []
 
     @classmethod
     def joined(cls, results: str) -> Self:
         """The run that a cluster's job belongs to, with the settings that it began with."""
-        if not (path := claim.state_file(Path(results))).exists():
+        if claim.has_ended(path := claim.state_file(Path(results))):
             raise UserError(f"{results}: the run that submitted this job has ended.")
         saved = read_json(path)
         run = cls(Configuration(**saved["configuration"]))
@@ -73,7 +77,7 @@ class Run:
         """Until `begin`, as for a dry run, it comes from a survey that changes nothing."""
         return State.of(Survey(self.fingerprints))
 
-    def begin(self, is_unnamed: bool) -> list[str]:
+    def begin(self, is_unnamed: bool) -> list[Notice]:
         """Take the results folder, and return what the user should be told."""
         survey, notices = start(self.fingerprints, is_unnamed)
         self.state = State.of(survey)
@@ -83,6 +87,14 @@ class Run:
         write_json(path, asdict(self.fingerprints) | {"state": asdict(self.state)}, indent=None)
         atexit.register(claim.end, path.parent)
         return notices
+
+    def forecast(self, dataset: str, plans: Mapping[str, Plan], cores: int) -> None:
+        """Say, once, what each likelihood stage that is still to run should cost."""
+        for subset, stages in self.state.scopes[dataset].items():
+            if subset in plans and "likelihood" in plans[subset].only(stages).stages:
+                paths = (Path(self.results, dataset, p) for p in results_of(["likelihood"], subset))
+                if not all(path.exists() for path in paths):
+                    tell_forecast(label(dataset, subset), plans[subset].shape.forecast, cores)
 
     def job(self, step: str, wildcards: Wildcards) -> dict[str, Any]:
         """What `job.job` and a script need. As `params`, it also shows a dry run the changes."""

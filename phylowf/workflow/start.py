@@ -15,13 +15,16 @@ from phylowf.workflow.adoption import ORIGIN, adopt
 from phylowf.workflow.configuration import Configuration
 from phylowf.workflow.fingerprints import Fingerprints
 from phylowf.workflow.folder import Folder
+from phylowf.workflow.lock import LOCK, lock
 from phylowf.workflow.manifest import DESCRIPTION, SECTION, Description, Receipt
 from phylowf.workflow.registry import STAGE_OF, STAGES, STEPS, results_of, with_borrowed
 from phylowf.workflow.stages.alignment import WRITTEN_SUBSETS
 from phylowf.workflow.survey import Survey
 
+Notice = tuple[str, str]  # a dataset's folder or nothing, and a few sentences
 
-def start(fingerprints: Fingerprints, is_unnamed: bool = False) -> tuple[Survey, list[str]]:
+
+def start(fingerprints: Fingerprints, is_unnamed: bool = False) -> tuple[Survey, list[Notice]]:
     """Take the results folder, and return its survey and what the user should be told.
 
     Args:
@@ -32,9 +35,9 @@ def start(fingerprints: Fingerprints, is_unnamed: bool = False) -> tuple[Survey,
     datasets = [encoded(name) for name in configuration.datasets]
     _refuse_foreign_folders(folder, datasets)
     new = [dataset for dataset in datasets if not (folder.root / dataset / DESCRIPTION).exists()]
-    _check(configuration, new)
+    hints = check_datasets(configuration, new)
 
-    claim.lock(folder.root)
+    lock(folder.root)
     claim.end_earlier_runs(folder.root)
     adopt(folder)
     survey = Survey(fingerprints)
@@ -43,29 +46,34 @@ def start(fingerprints: Fingerprints, is_unnamed: bool = False) -> tuple[Survey,
     outdated = {receipt.wildcards.get("dataset") for receipt in survey.stale}
     if is_unnamed:
         _refuse_namesake(folder, earlier[datasets[0]], survey.descriptions[datasets[0]])
-    _check(configuration, [d for d in datasets if d not in new and (d in changed or d in outdated)])
+    again = [d for d in datasets if d not in new and (d in changed or d in outdated)]
+    hints += check_datasets(configuration, again)
     _protect_users_files(folder, configuration, survey)
 
     notices = _retire(folder, survey, earlier)
     for dataset in changed:
         survey.descriptions[dataset].write(folder.root / dataset)
-    return survey, notices
+    return survey, [*(("", notice) for notice in notices), *hints]
 
 
-def _check(configuration: Configuration, datasets: list[str]) -> None:
-    for name in map(unquote, datasets):
+def check_datasets(configuration: Configuration, datasets: list[str]) -> list[Notice]:
+    """Read their files, and return the hints that the user should have before any long job."""
+    hints = []
+    for dataset in datasets:
         from phylowf.workflow.preflight import check_dataset  # slow to import
 
         try:
-            check_dataset(configuration.settings(name))
+            notes = check_dataset(configuration.settings(unquote(dataset)))
         except UserError as error:
-            raise UserError(f"dataset '{name}': {error}") from error
+            raise UserError(f"dataset '{unquote(dataset)}': {error}") from error
+        hints += [(dataset, note) for note in notes]
+    return hints
 
 
 def _refuse_foreign_folders(folder: Folder, datasets: list[str]) -> None:
     for place in ("work/manifest", "work/runs", "work/logs"):
         folder.check_writable(f"{place}/file")
-    _refuse_unmarked(folder, "work", [claim.LOCK], "Set `results` to another folder")
+    _refuse_unmarked(folder, "work", [LOCK], "Set `results` to another folder")
     for name in datasets:
         folder.check_writable(f"{name}/work/manifest/file")
         marks = [f"{name}/{DESCRIPTION}", f"{name}/{ORIGIN}"]

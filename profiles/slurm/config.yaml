@@ -9,12 +9,4 @@ cores: 8  # the most for one Slurm job
 default-resources:
   mem_mb: 2000
   runtime: 60
-
-# Rules that take seconds share a Slurm job. The smallest are local, and submit none.
-groups:
-  likelihood: best_trees
-  diagnostics: best_trees
-  fitch: quick_trees
-  distance: quick_trees
-group-components:
-  quick_trees: 2
+# No rules are grouped, because Snakemake drops Slurm's reason when a group fails.

@@ -68,7 +68,9 @@ def results(finished, tmp_path, monkeypatch):
 def begin(**options):
     """All that a run does before its first job."""
     survey, notices = start(Fingerprints(load_configuration(["my.yaml"], options)))
-    return {receipt.step for receipt in survey.stale}, " ".join(notices)
+    return {receipt.step for receipt in survey.stale}, " ".join(
+        text for about, text in notices if not about
+    )
 
 
 def contents(folder):
@@ -274,3 +276,14 @@ def test_a_failing_script_shows_its_cause_on_screen_and_in_its_log(results, file
     output = phylowf(".", target, "--force", *ARGUMENTS, succeeds=False, PYTHONPATH=module.parent)
     for text in (output, (results / "d/logs/symmetry.log").read_text()):
         assert "KeyError: 'the cause'" in text
+
+
+def test_the_store_of_fits_is_left_alone_whatever_is_out_of_date(results, file):
+    store = [file("fit", f"results/d/work/all/fits/{name}") for name in ("0f3a", ".7.unfinished")]
+    file("{}", "results/work/runs/run-killed/state.json")
+    write_fasta("d.fasta", simulated(4, 201))
+    stale, notice = begin()
+    assert {"ingest", "likelihood"} <= stale
+    assert "work/all" not in notice
+    assert [path.read_text() for path in store] == ["fit", "fit"]
+    assert not (results / "work/runs/run-killed").exists()

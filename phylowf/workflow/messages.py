@@ -1,0 +1,66 @@
+"""What a run says besides its progress: hints and the forecast first, and the verdicts last."""
+
+import csv
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from phylowf.files.text import read_json, read_text
+from phylowf.progress import roughly
+from phylowf.verdict.conclusion import Verdict
+from phylowf.verdict.words import counted, headline
+from phylowf.workflow.failure import TOLD, mark_of
+from phylowf.workflow.forecast import Forecast
+from phylowf.workflow.manifest import Scope
+from phylowf.workflow.notes import Notes
+
+EXPECTED_SECONDS: dict[str, float] = {}  # of each likelihood stage that was forecast, by `label`
+
+
+def label(dataset: str, subset: str = "all") -> str:
+    return unquote(dataset if subset == "all" else f"{dataset} ({subset})")
+
+
+def tell(notices: Iterable[tuple[str, str]]) -> None:
+    """Print each dataset's notices, which the run's jobs then do not print again."""
+    for dataset, text in notices:
+        print(f"{label(dataset)}: {text}" if dataset else text, file=sys.stderr)
+        if dataset:
+            os.environ[TOLD] = os.environ.get(TOLD, "") + mark_of(dataset, text)
+
+
+def tell_forecast(name: str, forecast: Forecast, cores: int) -> None:
+    if name not in EXPECTED_SECONDS:
+        EXPECTED_SECONDS[name] = seconds = forecast.cpu_seconds / min(cores, forecast.threads)
+        print(
+            f"{name}: the likelihood should take {roughly(seconds)}, and "
+            f"{forecast.megabytes / 1000:.1f} GB in its largest job",
+            file=sys.stderr,
+        )
+
+
+def closing_lines(results: str, scopes: Mapping[str, Scope]) -> Iterator[str]:
+    """Each verdict in a line, and where the report is. Whichever of them exist are current."""
+    for dataset, scope in scopes.items():
+        for error in Notes.read(Path(results, dataset)).errors:
+            yield f"{label(dataset)}: {error}"
+        for subset in scope:
+            path = Path(results, dataset, "comparison", subset, "verdict.json")
+            if path.exists():
+                yield f"{label(dataset, subset)}: {headline(Verdict.from_json(read_json(path)))}"
+        yield from _dependent_clades(Path(results, dataset), label(dataset))
+    if (report := Path(results, "report.html")).exists():
+        yield f"Report: {report}"
+
+
+def _dependent_clades(folder: Path, name: str) -> Iterator[str]:
+    if not (path := folder / "comparison/sensitivity.tsv").exists():
+        return
+    rows = csv.DictReader(read_text(path).splitlines(), delimiter="\t")
+    if clades := {row["taxa"] for row in rows if row["depends"] == "True"}:
+        yield (
+            f"{name}: the analysis changes the support of {counted(len(clades), 'clade')}; see "
+            f"{path}."
+        )
