@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from phylowf import LEVEL
 from phylowf.arrays import Floats, Integers
@@ -15,7 +15,8 @@ _REPLICATES = 10_000
 _MOST_DRAWS = 30_000_000
 _CELLS_AT_ONCE = 400_000
 _SITES_PER_PATTERN = 50  # beyond which it is quicker to draw each pattern's count
-_FEWEST_WINS = 5  # at a scale that counts towards the AU fit
+_FEWEST_WINS = 50  # at all scales together, and as many losses; with fewer the AU fit is rough
+_MOST_NEWTON_STEPS = 50
 
 
 def topology_tests(
@@ -33,6 +34,8 @@ def topology_tests(
     Returns:
         For each tree, `delta delta_sd bp p_sh p_au plausible note`.
     """
+    if log_likelihoods.ndim != 2 or weights.shape != log_likelihoods.shape[1:]:
+        raise ValueError("expected trees by patterns, and one weight for each pattern")
     sites = int(weights.sum())
     replicates = replicates or min(max(_MOST_DRAWS // sites, 2000), _REPLICATES)
     best = int((log_likelihoods @ weights).argmax())
@@ -41,28 +44,33 @@ def topology_tests(
     variance = (differences + delta[:, None] / sites) ** 2 @ weights * sites / max(sites - 1, 1)
 
     wins = np.zeros((len(_SCALES), len(delta)))
-    shares, as_far, ahead = np.zeros((3, len(delta)))
+    shares, as_far = np.zeros((2, len(delta)))
     for scale, totals in _resampled_totals(differences, weights, replicates, random):
-        leads = totals >= totals.max(axis=1, keepdims=True) - TIE
+        # Totals grow with the scale, and the region in which a tree wins must be the same at each.
+        leads = totals >= totals.max(axis=1, keepdims=True) - TIE * _SCALES[scale]
         wins[scale] += leads.sum(axis=0)
         if _SCALES[scale] == 1:
             shares += (leads / leads.sum(axis=1, keepdims=True)).sum(axis=0)
             centred = totals + delta
             as_far += (centred.max(axis=1, keepdims=True) - centred >= delta).sum(axis=0)
-            ahead += (totals >= -TIE).sum(axis=0)
 
-    fitted = np.array([_approximately_unbiased(counts, replicates) for counts in wins.T])
-    p_au, p_sh = np.where(np.isnan(fitted), ahead / replicates, fitted), as_far / replicates
+    p_au, p_sh, bp = (
+        _approximately_unbiased(wins, replicates),
+        as_far / replicates,
+        shares / replicates,
+    )
+    # A few wins can fall at the larger scales by chance, and so make a hopeless tree plausible.
+    is_rare, is_sure = (
+        wins.sum(axis=0) < _FEWEST_WINS,
+        (replicates - wins).sum(axis=0) < _FEWEST_WINS,
+    )
+    p_au = np.select([is_rare, is_sure], [np.minimum(p_au, p_sh), np.maximum(p_au, bp)], p_au)
     tied = delta < TIE
     p_au[tied], p_sh[tied] = max(p_au[best], LEVEL), 1.0
-    notes = np.where(
-        np.isnan(fitted),
-        "wins too seldom or too often for AU: p_au is how often it matches the best",
-        "",
-    )
+    notes = np.where(is_rare | is_sure, "wins too seldom or too often for a precise p_au", "")
     if tied.sum() > 1:
         notes = np.where(tied, "tied for best, and so not rejected", notes)
-    columns = {"delta": delta, "delta_sd": np.sqrt(variance), "bp": shares / replicates}
+    columns = {"delta": delta, "delta_sd": np.sqrt(variance), "bp": bp}
     columns |= {"p_sh": p_sh, "p_au": p_au, "plausible": p_au >= LEVEL, "note": notes}
     return pd.DataFrame(columns)
 
@@ -96,14 +104,29 @@ def _resampled_totals(
             yield scale, totals
 
 
-def _approximately_unbiased(wins: Floats, replicates: int) -> float:
-    """Fit z = d sqrt(r) + c / sqrt(r) by weighted least squares; NaN if the counts cannot tell."""
-    usable = np.minimum(wins, replicates - wins) >= _FEWEST_WINS
-    if usable.sum() < len(_SCALES) / 2:
-        return np.nan
-    share, root = wins[usable] / replicates, np.sqrt(_SCALES[usable])
-    z = -ndtri(share)
-    precision = np.exp(-(z**2) / 2) / np.sqrt(share * (1 - share))
-    design = np.column_stack([root, 1 / root]) * precision[:, None]
-    distance, curvature = np.linalg.lstsq(design, z * precision, rcond=None)[0]
-    return float(ndtr(curvature - distance))
+def _approximately_unbiased(wins: Floats, replicates: int) -> Floats:
+    """Each tree's p = Phi(c - d), from its wins at each scale r: scales by trees.
+
+    The wins are binomial with the chance Phi(-d sqrt(r) - c / sqrt(r)), and the signed distance d
+    and the curvature c maximise their likelihood (Shimodaira 2002). That is a probit regression,
+    whose log-likelihood is concave, so Newton's method finds the maximum. There is none unless two
+    scales have both wins and losses; p is then 0 or 1, as in CONSEL.
+    """
+    shares = wins.T / replicates
+    p = np.round(shares.mean(axis=1))
+    has_maximum = ((shares > 0) & (shares < 1)).sum(axis=1) >= 2
+    shares = shares[has_maximum]
+    design = np.column_stack([np.sqrt(_SCALES), 1 / np.sqrt(_SCALES)])
+    fitted = np.repeat(-ndtri(shares.mean(axis=1, keepdims=True)) / 2, 2, axis=1)
+    for _ in range(_MOST_NEWTON_STEPS):
+        z = fitted @ design.T
+        log_density = -(z**2 + np.log(2 * np.pi)) / 2
+        won, lost = np.exp(log_density - log_ndtr(-z)), np.exp(log_density - log_ndtr(z))
+        gradient = ((1 - shares) * lost - shares * won) @ design
+        bend = (1 - shares) * lost * (lost + z) + shares * won * (won - z)
+        information = np.einsum("ts,si,sj->tij", bend, design, design)
+        fitted += (step := np.linalg.solve(information, gradient[..., None])[..., 0])
+        if np.abs(step).max(initial=0) < 1e-9:
+            break
+    p[has_maximum] = ndtr(fitted[:, 1] - fitted[:, 0])
+    return p
