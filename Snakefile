@@ -7,7 +7,8 @@ from phylowf.workflow.registry import STAGES
 
 min_version("9.27")
 
-RUN = attach(workflow, config)
+# `workflow.snakefile` is the file that asks for it.
+RUN = attach(workflow, config, is_imported=workflow.snakefile != workflow.main_snakefile)
 
 
 envvars:

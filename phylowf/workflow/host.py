@@ -30,12 +30,12 @@ _OTHER_COMMANDS = """
 """
 
 
-def attach(workflow: Any, config: Mapping[str, Any]) -> Run:
+def attach(workflow: Any, config: Mapping[str, Any], is_imported: bool) -> Run:
     """The run that a Snakefile describes. It has begun, if Snakemake is to run jobs.
 
     `onstart` would not serve: it follows the choice of jobs, and a module's is never called.
     """
-    settings, is_imported = workflow.config_settings, workflow.snakefile != workflow.main_snakefile
+    settings = workflow.config_settings
     options = as_typed(config if is_imported else settings.config, settings.config_args or ())
     _spare_interpreter_the_quotes()
     with plain_errors():

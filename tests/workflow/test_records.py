@@ -104,3 +104,9 @@ def test_the_slurm_plugin_is_mended_if_it_is_new_enough_to_need_it(monkeypatch):
         _keep_percent_signs_from_slurm()
     assert vars(old) == {}
     assert new.get_job_wildcards(None) == "a=20b"
+
+
+def test_unless_it_is_a_module_a_path_is_relative_to_its_configuration(tmp_path, file):
+    write_fasta(tmp_path / "data/d.fasta", simulated(4, 60))
+    path = file("datasets:\n  mine: {alignment: d.fasta}\n", "data/my.yaml")
+    assert "data/d.fasta" in run(tmp_path, "phylowf", "-n", "--full-log", "--configfile", path)
