@@ -74,6 +74,12 @@ class _Dataset:
         table = self.table("topologies")
         return table[table["model"] == model.name].set_index("tree")["log_likelihood"]
 
+    def reported_sites(self, tree: Tree) -> Floats:
+        """Its site log-likelihoods under BH. The file names no trees, so their sum finds them."""
+        text = read_text(self.folder / "likelihood" / self.subset / "general.sitelh")
+        rows = np.array([line.split()[1:] for line in text.splitlines()[1:]], float)
+        return rows[np.abs(rows.sum(axis=1) - self.reported(BH)[topology(tree)]).argmin()]
+
     def reported_diagnostics(self, tree: Tree) -> dict[str, pd.DataFrame]:
         fits = self.table("fits")
         labels = fits["label"][(fits["model"] == BH.name) & (fits["tree"] == topology(tree))][:1]
@@ -198,9 +204,8 @@ def _topology_tests(hominoid: _Dataset, early: Mapping[Tree, Fit], seed: int) ->
             [hominoid.data.by_site(f.pattern_log_likelihoods(hominoid.data)) for f in fits]
         )
 
-    trees, listed = list(hominoid.trees.values()), list(hominoid.table("topology_tests")["tree"])
-    _, *lines = read_text(hominoid.folder / "likelihood/pos12/general.sitelh").splitlines()
-    ours = tested([np.array(lines[listed.index(topology(t))].split()[1:], float) for t in trees])
+    trees = list(hominoid.trees.values())
+    ours = tested([hominoid.reported_sites(tree) for tree in trees])
     converged = of_fits([hominoid.refitted(BH, tree) for tree in trees])
     evidence = {"Table 5: tree 1, SH p": "The usual definition of the test gives the best tree 1."}
     return Findings(ours, [Cause(_EARLY, of_fits([early[t] for t in trees]), converged)], evidence)

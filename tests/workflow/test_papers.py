@@ -1,5 +1,6 @@
 """config/papers.yaml, with few replicates in the slower studies."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -78,6 +79,17 @@ def test_the_ledger_has_a_row_for_every_published_value(results):
     assert set(tables.dropna()) == {str(number) for number in range(1, 17)}
     statuses = ledger["status"][tables.index[tables.isin(["1", "2", "3"])]]
     assert statuses.value_counts().to_dict() == {"matches": 149, "explained": 40}
+
+
+def test_the_manual_has_the_ledgers_counts(results):
+    """Kim's rows come from the studies, which have too few replicates here."""
+    ledger = read_table(results / "replication.tsv")
+    counts = pd.crosstab(ledger["source"], ledger["status"])[["matches", "explained", "differs"]]
+    manual = (ROOT / "docs/replication.md").read_text()
+    for source in ("Jayaswal", "Weng", "Hein"):
+        (row,) = re.findall(rf"(?m)^\| {source}\b[^|]*\| (\d+) \| (\d+) \| (\d+) \|$", manual)
+        assert [*map(int, row)] == counts.loc[source].tolist()
+    assert not ledger["explanation"].str.contains("again gives another").any()
 
 
 def test_a_corrupted_result_differs(results, tmp_path):
