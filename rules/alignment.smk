@@ -58,6 +58,24 @@ rule ingest_matrix:
         "../scripts/ingest_matrix.py"
 
 
+rule file_notes:
+    """Say what was made of the user's trees and dates."""
+    localrule: True
+    input:
+        users_files("file_notes"),
+        summary=output_of("ingest", "summary"),
+    output:
+        **outputs("file_notes"),
+    log:
+        log_of("file_notes"),
+    params:
+        job=job_of("file_notes"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/file_notes.py"
+
+
 rule subset:
     """Cut out the sites of one subset."""
     localrule: True

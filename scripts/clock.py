@@ -1,32 +1,24 @@
 from phylowf.workflow.job import job
-from phylowf.clock.dates import read_dates
-from phylowf.clock.free import Free
+from phylowf.clock.date_file import DateFile, read_date_file
 from phylowf.clock.stage import clock_stage
-from phylowf.errors import listing
 from phylowf.files.text import write_json
-from phylowf.likelihood.data import Data
 from phylowf.tables import write_table
 from phylowf.tree.newick import write_tree
-from phylowf.workflow.failure import logger
-from phylowf.workflow.likelihood_inputs import LikelihoodInputs
-from phylowf.workflow.stages.clock import ClockSettings
+from phylowf.workflow.clock_inputs import ClockInputs
 
 with job(snakemake) as output:
-    inputs = LikelihoodInputs(snakemake, ClockSettings)
-    settings, best = inputs.settings, inputs.fits["reversible"]
-    dates = None
+    inputs = ClockInputs(snakemake)
+    settings, dates = inputs.settings, DateFile(None, [], [])
     if path := inputs.path("dates"):
-        dates, unmatched = read_dates(path, inputs.taxa, inputs.left_out)
-        if unmatched:
-            logger.warning("%s: the alignment lacks %s", path, listing(unmatched))
+        dates = read_date_file(path, inputs.taxa, inputs.left_out)
     found = clock_stage(
-        Free.of(best.model, Data.of(inputs.alignment), best.tree),
+        inputs.free(),
         inputs.seed,
         settings.outgroup,
         settings.paralogues or (),
-        dates,
+        dates.tips,
         inputs.loci,
-        settings.ages or (),
+        [*(settings.ages or ()), *dates.calibrations],
     )
     write_json(output.setting, found.calibrated.to_json(), indent=None)
     for name, tree in found.trees.items():

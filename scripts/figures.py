@@ -12,7 +12,8 @@ with job(snakemake) as output:
     given, dataset = snakemake.params.job, snakemake.wildcards.dataset
     folder, scope = Path(given["results"], dataset), dict(given["context"])
     settings, summary = given["settings"], read_json(snakemake.input.summary)
+    names = summary["taxa"], summary["left_out"], summary.get("root", ())
     for stage in STAGES.values():
-        settings = with_own_names(stage.settings, settings, summary["taxa"], summary["left_out"])
+        settings = with_own_names(stage.settings, settings, *names)
     subsets = Results.of_dataset(folder, scope, Settings(settings))
     write_json(output.section, dataset_section(subsets, output.root / dataset / "figures"))

@@ -1,10 +1,12 @@
 from phylowf.workflow.job import job
+from phylowf.errors import UserError
 from phylowf.files.text import write_text
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.costs import cost_matrix
 from phylowf.parsimony.stage import classical
 from phylowf.tables import write_table
 from phylowf.tree.newick import topology, write_tree
+from phylowf.workflow.failure import logger
 from phylowf.workflow.inputs import Inputs
 from phylowf.workflow.stages.parsimony import ParsimonySettings
 
@@ -12,8 +14,11 @@ with job(snakemake) as output:
     inputs = Inputs(snakemake, ParsimonySettings)
     settings = inputs.settings
     characters = Characters.of(inputs.alignment, settings.gaps == "state")
-    given = inputs.path("costs") or settings.costs
-    costs = cost_matrix(given, characters.states) if given else None
+    given, costs = inputs.path("costs") or settings.costs, None
+    try:
+        costs = cost_matrix(given, characters.states) if given else None
+    except UserError:  # they were checked against the dataset's own alphabet
+        logger.warning("`costs` are not for this subset's alphabet, so it has no Sankoff tree.")
     found = classical(
         characters, inputs.seed, settings.moves, settings.support, costs, inputs.fixed_tree
     )

@@ -7,7 +7,10 @@ from phylowf.workflow.inputs import Inputs
 
 with job(snakemake) as output:
     inputs = Inputs(snakemake)
-    loci = passing_loci(inputs.subsets, read_table(snakemake.input.verdicts))
-    model = "GTR+G" if inputs.summary["alphabet"] == "dna" else "LG+G"
-    write_text(output.nexus, nexus_partitions(loci))
-    write_text(output.raxml, raxml_partitions(loci, model))
+    subsets = inputs.subsets
+    loci = passing_loci(subsets, read_table(snakemake.input.verdicts))
+    is_protein = subsets.is_protein[subsets.columns.kept[inputs.sites("passing")]]
+    is_protein |= inputs.summary["alphabet"] == "protein"
+    protein = {name for name, columns in loci.items() if is_protein[columns[0]]}
+    write_text(output.nexus, nexus_partitions(loci, protein))
+    write_text(output.raxml, raxml_partitions(loci, protein))

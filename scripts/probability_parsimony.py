@@ -13,7 +13,7 @@ from phylowf.workflow.stages.parsimony import ParsimonySettings
 with job(snakemake) as output:
     inputs = Inputs(snakemake, ParsimonySettings)
     alignment, settings = inputs.alignment, inputs.settings
-    parsimony = ProbabilityParsimony(Characters.of(alignment), settings.unknown)
+    parsimony = ProbabilityParsimony(Characters.of(alignment.by_alphabet()[0][1]), settings.unknown)
     fitch = Sankoff.unweighted(Characters.of(alignment, settings.gaps == "state"))
     trees = {"fitch": read_result_tree(snakemake.input.fitch)} | inputs.method_trees
     candidates = {name: [tree] for name, tree in trees.items() if tree}

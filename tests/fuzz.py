@@ -15,7 +15,7 @@ from phylowf.alignment.notes import reading_notes, subset_notes
 from phylowf.alignment.partitions import layout_in_use, read_layout
 from phylowf.alignment.read import read_file
 from phylowf.alignment.subsets import Subsets
-from phylowf.clock.dates import read_dates
+from phylowf.clock.date_file import read_date_file
 from phylowf.distance.matrix import read_matrix
 from phylowf.errors import UserError
 from phylowf.parsimony.costs import cost_matrix
@@ -77,10 +77,10 @@ READERS = {
         ],
     ),
     "dates": (
-        lambda path: read_dates(path, TAXA),
+        lambda path: read_date_file(path, TAXA),
         ["name,host,date\nA,x,1994\nB,x,1994.5\nC,x,1994-07-02\nD,x,2 Jul 1994\n"],
     ),
-    "wide dates": (lambda path: read_dates(path, TAXA[:2]), [*WIDE_TABLES.values()]),
+    "wide dates": (lambda path: read_date_file(path, TAXA[:2]), [*WIDE_TABLES.values()]),
     "costs": (
         lambda path: cost_matrix(path, "ACGT"),
         ["\tA\tC\tG\tT\nA\t0\t5\t2\t5\nC\t5\t0\t5\t2\nG\t2\t5\t0\t5\nT\t5\t2\t5\t0\n"],

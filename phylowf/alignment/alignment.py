@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phylowf.alignment.alphabet import DNA, MIXED, PROTEIN, Alphabet
+from phylowf.alignment.recognition import evident_alphabet
 from phylowf.arrays import Booleans, Integers
 from phylowf.errors import UserError, listing
 from phylowf.files.limits import check_alignment_size
 
 Record = tuple[str, str]  # a name and its sequence
+Place = Callable[[int], tuple[str, int]]  # the file that a column is from, and its column there
 
 _FEWEST_VARIABLE_SITES = 20
 _MOST_CONSTANT_SHARE = 0.02
@@ -40,7 +42,7 @@ class Alignment:
     @classmethod
     def of(cls, taxa: tuple[str, ...], symbols: Integers, alphabet: Alphabet) -> "Alignment":
         """A whole dataset, from symbols that are known to be good."""
-        return cls(taxa, symbols, alphabet, _lacks_constant_sites(symbols, alphabet))
+        return cls(taxa, symbols, alphabet).as_dataset()
 
     @classmethod
     def from_records(
@@ -51,30 +53,31 @@ class Alignment:
         fewest: int = 2,
     ) -> "Alignment":
         """Check named sequences and tell their alphabet. `source` names them in messages."""
-        records = sorted(records)
-        if len(records) < fewest:
-            raise UserError(
-                f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} "
-                "or more."
-            )
-        _check_shape(records, source)
-        symbols = np.empty((len(records), len(records[0][1])), np.uint8)
-        for row, (_, sequence) in zip(symbols, records, strict=True):
-            # Beyond ASCII there are no symbols, and "!" is none either.
-            plain = sequence if sequence.isascii() else re.sub(r"[^\x00-\x7f]", "!", sequence)
-            row[:] = np.frombuffer(plain.upper().encode(), np.uint8)
-        alphabet = alphabet or _alphabet_of(symbols)
-        for row, (name, sequence) in zip(symbols, records, strict=True):
-            if alphabet is DNA:
-                row[row == ord("U")] = ord("T")
-            if not alphabet.masks[row].all():
-                column = int(alphabet.masks[row].argmin())
+        taxa, symbols = stacked(records, source, fewest)
+        is_protein = (alphabet or evident_alphabet(symbols)) is PROTEIN
+        columns = np.full(symbols.shape[1], is_protein)
+        return cls.checked(taxa, symbols, columns, lambda column: (source, column))
+
+    @classmethod
+    def checked(
+        cls, taxa: tuple[str, ...], symbols: Integers, is_protein: Booleans, place: Place
+    ) -> "Alignment":
+        """A whole dataset from what `stacked` gave, whose RNA it changes to DNA in place."""
+        for name, row in zip(taxa, symbols, strict=True):
+            row[(row == ord("U")) & ~is_protein] = ord("T")
+            if not (is_good := is_protein | (DNA.masks[row] > 0)).all():
+                source, column = place(at := int(is_good.argmin()))
                 raise UserError(
-                    f"{source}: sequence '{name}', column {column + 1}: {sequence[column]!r} is "
-                    f"not a {alphabet.name.replace('dna', 'nucleotide')} symbol. Write a gap as "
-                    "'-' and an unknown state as '?'."
+                    _bad_symbol(source, name, column, chr(row[at]), DNA)
+                    + " If this is protein, set `alphabet: protein`, or give the protein loci "
+                    "under `partitions`."
                 )
-        return cls.of(tuple(name for name, _ in records), symbols, alphabet)
+        return cls(taxa, symbols).with_alphabets(is_protein).as_dataset()
+
+    def as_dataset(self) -> "Alignment":
+        """With `variable_only` judged on these very columns."""
+        is_snps = self.is_protein is None and _lacks_constant_sites(self.symbols, self.alphabet)
+        return replace(self, variable_only=is_snps)
 
     @property
     def site_count(self) -> int:
@@ -124,6 +127,10 @@ class Alignment:
         empty = [name for name, row in rows if (masks[self._distinct(row)] == unknown).all()]
         return self.without(empty) if empty else self
 
+    def with_distinct_states(self) -> "Alignment":
+        """A mixed alignment as one of a single alphabet, in which bases are in lower case."""
+        return replace(self, symbols=self._distinct(self.symbols), is_protein=None)
+
     def state_counts(self) -> Integers:
         """How often each taxon has each state unambiguously, taxa by states."""
         codes = list(self.alphabet.states.encode())
@@ -135,6 +142,37 @@ class Alignment:
         if self.is_protein is None:
             return symbols
         return np.where(self.is_protein, symbols, _LOWER_CASE[symbols])
+
+
+def stacked(
+    records: Iterable[Record], source: str, fewest: int
+) -> tuple[tuple[str, ...], Integers]:
+    """The names in order, and their sequences as upper-case symbols of either alphabet."""
+    records = sorted(records)
+    if len(records) < fewest:
+        raise UserError(
+            f"{source}: there is only {len(records)} sequence. Give an alignment of {fewest} "
+            "or more."
+        )
+    _check_shape(records, source)
+    symbols = np.empty((len(records), len(records[0][1])), np.uint8)
+    for row, (_, sequence) in zip(symbols, records, strict=True):
+        # Beyond ASCII there are no symbols, and "!" is none either.
+        plain = sequence if sequence.isascii() else re.sub(r"[^\x00-\x7f]", "!", sequence)
+        row[:] = np.frombuffer(plain.upper().encode(), np.uint8)
+    for row, (name, sequence) in zip(symbols, records, strict=True):
+        if not PROTEIN.masks[row].all():  # every symbol of DNA is also one of protein
+            column, alphabet = int(PROTEIN.masks[row].argmin()), evident_alphabet(symbols) or DNA
+            raise UserError(_bad_symbol(source, name, column, sequence[column], alphabet))
+    return tuple(name for name, _ in records), symbols
+
+
+def _bad_symbol(source: str, name: str, column: int, symbol: str, alphabet: Alphabet) -> str:
+    return (
+        f"{source}: sequence '{name}', column {column + 1}: {symbol!r} is not a "
+        f"{alphabet.name.replace('dna', 'nucleotide')} symbol. Write a gap as '-' and an unknown "
+        "state as '?'."
+    )
 
 
 def _check_shape(records: list[Record], source: str) -> None:
@@ -173,12 +211,3 @@ def _lacks_constant_sites(symbols: Integers, alphabet: Alphabet) -> bool:
         two_states >= max(_FEWEST_VARIABLE_SITES, sum(more))
         and constant <= _MOST_CONSTANT_SHARE * two_states
     )
-
-
-def _alphabet_of(symbols: Integers) -> Alphabet:
-    """Protein only if many letters say so, so that a slip in DNA is reported as a slip."""
-    counts = sum(np.bincount(row, minlength=256) for row in symbols)
-    nucleotides, others, protein_only = (
-        np.take(counts, list(letters)).sum() for letters in (b"ACGTU", b"DHKMRSVWY", b"EFIJLPQZ")
-    )
-    return PROTEIN if protein_only and others + protein_only > 0.4 * nucleotides else DNA

@@ -1,107 +1,116 @@
 """One alignment from a folder with a file for each locus."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import DNA, GAP, PROTEIN, Alphabet
+from phylowf.alignment.alphabet import GAP, Alphabet
+from phylowf.alignment.copies import one_copy_each
+from phylowf.alignment.folder import given_twice, survey_folder
+from phylowf.alignment.headers import Named, sample_names
 from phylowf.alignment.layout import Layout, Loci
-from phylowf.alignment.read import Reading, read_file
+from phylowf.alignment.read import Letters, Reading, read_letters, with_alphabets
 from phylowf.alignment.repeats import repeated_locus
 from phylowf.alignment.samples import join_names
-from phylowf.errors import UserError
-from phylowf.files.limits import MOST_CELLS, MOST_LOCI, check_alignment_size, check_limit
-from phylowf.files.text import PathLike, files_in
+from phylowf.arrays import Integers
+from phylowf.errors import UserError, listing
+from phylowf.files.limits import MOST_CELLS, check_alignment_size, check_limit
+from phylowf.files.text import PathLike
+
+Key = TypeVar("Key")
 
 _MOST_FILE_NOTES = 3
 
 
-def read_loci(folder: PathLike, alphabet: Alphabet | None = None) -> Reading:
-    """Join the loci in the order of their names. A taxon that a locus lacks has gaps there."""
-    paths = _paths_of_loci(folder)
-    readings: dict[str, Reading] = {}
+def read_loci(
+    folder: PathLike, alphabet: Alphabet | None = None, unread: Collection[str] = ()
+) -> Reading:
+    """Join the loci in the order of their names. A taxon that a locus lacks has gaps there.
+
+    Args:
+        unread: Loci to leave out, by their own names or their files'. They become empty sets.
+    """
+    paths, catalogue, notes = survey_folder(folder)
+    pieces: dict[str, Letters] = {}
     cells = 0
     for locus, path in paths.items():
-        readings[locus] = read_file(path, alphabet, fewest=1)
-        cells += readings[locus].alignment.symbols.size
-        check_limit(folder, cells, MOST_CELLS, "cells (sequences times sites)")
-    pieces = {locus: reading.alignment for locus, reading in readings.items()}
-    if len(kinds := {piece.alphabet: name for name, piece in pieces.items()}) > 1:
-        raise UserError(
-            f"{folder}: '{kinds[DNA]}' looks like DNA and '{kinds[PROTEIN]}' like protein. Put "
-            "them in separate datasets, or set `alphabet` if they are of one kind."
-        )
+        if locus not in unread and path.name not in unread:
+            pieces[locus] = read_letters(path, fewest=1)
+            cells += pieces[locus].symbols.size
+            check_limit(folder, cells, MOST_CELLS, "cells (sequences times sites)")
 
-    samples = join_names({paths[n].name: piece.taxa for n, piece in pieces.items()}, str(folder))
-    alignment = _side_by_side(list(pieces.values()), samples.taxon_of, folder)
-    layout = _joined_layout({locus: reading.layout for locus, reading in readings.items()})
-    if twice := repeated_locus(alignment, layout.as_sites(layout.loci)):
-        raise _given_twice(*(paths[locus] for locus in twice))
+    named, on_headers = sample_names({n: piece.taxa for n, piece in pieces.items()}, catalogue)
+    named, on_copies = one_copy_each(named)
+    pieces = {locus: piece for locus, piece in pieces.items() if named[locus]}
+    samples = join_names({paths[n].name: [*named[n].values()] for n in pieces}, str(folder))
+    taxon_of = {n: {h: samples.taxon_of[name] for h, name in named[n].items()} for n in pieces}
+    joined = _side_by_side(pieces, taxon_of, folder)
 
-    notes = [note for reading in readings.values() for note in reading.notes]
+    def place(column: int) -> tuple[str, int]:
+        locus = next(name for name, own in joined.layout.loci.items() if column <= own[-1])
+        return str(paths[locus]), column - int(joined.layout.loci[locus][0])
+
+    reading = with_alphabets(joined, alphabet, joined.layout, place)
+    if twice := repeated_locus(reading.alignment, reading.layout.as_sites(reading.layout.loci)):
+        raise given_twice(*(paths[locus] for locus in twice))
+    absent = {locus: np.empty(0, int) for locus in paths if locus not in pieces}
+    notes = [*on_headers, *on_copies, *samples.notes, *notes, *_file_notes(pieces, paths)]
+    return reading._replace(
+        layout=replace(reading.layout, sets=absent), notes=(*notes, *reading.notes)
+    )
+
+
+def _file_notes(pieces: Mapping[str, Letters], paths: Mapping[str, Path]) -> list[str]:
+    notes = [note for piece in pieces.values() for note in (*piece.notes, *piece.layout.notes)]
     if (more := len(notes) - _MOST_FILE_NOTES) > 1:
-        notes[_MOST_FILE_NOTES:] = [f"{more:,} more such instructions in other files were obeyed."]
-    deleted = {name for reading in readings.values() for name in reading.deleted}
-    return Reading(
-        alignment, layout, tuple(sorted(deleted - set(alignment.taxa))), (*samples.notes, *notes)
-    )
+        notes[_MOST_FILE_NOTES:] = [f"There are {more:,} more such notes on the other files."]
+    if divided := [paths[n].name for n, piece in pieces.items() if len(piece.layout.loci) > 1]:
+        notes.append(f"Each file is one locus, so the sets in {listing(divided, 3)} are not used.")
+    return notes
 
 
-def _paths_of_loci(folder: PathLike) -> dict[str, Path]:
-    files = files_in(folder)
-    if not files:
-        raise UserError(f"{folder}: the folder is empty. Put one alignment in it for each locus.")
-    check_limit(folder, len(files), MOST_LOCI, "loci")
-    by_name = {path.name.removesuffix(".gz"): path for path in files}
-    paths: dict[str, Path] = {}
-    for path in files:
-        locus = Path(path.name.removesuffix(".gz")).stem
-        # Trimmers and tree programs add their own ending to the whole name of a file.
-        if by_name.get(locus, path) != path:
-            raise _given_twice(by_name[locus], path)
-        if locus in paths:
-            raise _given_twice(paths[locus], path)
-        paths[locus] = path
-    return paths
-
-
-def _given_twice(first: Path, second: Path) -> UserError:
-    return UserError(
-        f"{first.parent}: {first.name} and {second.name} are of the same locus, which would count "
-        "twice. Keep one alignment for each locus in the folder, and nothing else."
-    )
-
-
-def _side_by_side(
-    pieces: Sequence[Alignment], taxon_of: Mapping[str, str], folder: PathLike
-) -> Alignment:
-    row_of = {name: row for row, name in enumerate(sorted(set(taxon_of.values())))}
-    if len(row_of) < 2:
-        raise UserError(f"{folder}: an alignment needs two taxa; these loci have {len(row_of)}.")
-    length = sum(piece.site_count for piece in pieces)
-    check_alignment_size(folder, len(row_of), length)
-    symbols, start = np.full((len(row_of), length), GAP, np.uint8), 0
-    for piece in pieces:
-        rows = [row_of[taxon_of[name]] for name in piece.taxa]
-        symbols[rows, start : start + piece.site_count] = piece.symbols
-        start += piece.site_count
-    return Alignment.of(tuple(row_of), symbols, pieces[0].alphabet)
+def _side_by_side(pieces: Mapping[str, Letters], taxon_of: Named, folder: PathLike) -> Letters:
+    taxa = sorted({taxon for own in taxon_of.values() for taxon in own.values()})
+    if len(taxa) < 2:
+        raise UserError(f"{folder}: an alignment needs two taxa; these loci have {len(taxa)}.")
+    layout = _joined_layout({locus: piece.layout for locus, piece in pieces.items()})
+    check_alignment_size(folder, len(taxa), layout.column_count)
+    row_of = {name: row for row, name in enumerate(taxa)}
+    symbols = np.full((len(taxa), layout.column_count), GAP, np.uint8)
+    for locus, piece in pieces.items():
+        kept = [row for row, header in enumerate(piece.taxa) if header in taxon_of[locus]]
+        rows = [row_of[taxon_of[locus][piece.taxa[row]]] for row in kept]
+        symbols[rows, layout.loci[locus][0] : layout.loci[locus][-1] + 1] = piece.symbols[kept]
+    declared = _shifted({locus: piece.declared for locus, piece in pieces.items()}, layout.loci)
+    deleted = {name for piece in pieces.values() for name in piece.deleted}.difference(taxa)
+    return Letters(tuple(taxa), symbols, declared, layout, tuple(sorted(deleted)))
 
 
 def _joined_layout(layouts: Mapping[str, Layout]) -> Layout:
-    loci, excluded, positions, start = Loci(), [], [], 0
+    loci, start = Loci(), 0
     for locus, layout in layouts.items():
         loci[locus] = np.arange(start, start + layout.column_count)
-        excluded.append(start + layout.excluded)
-        if layout.positions:
-            positions.append([start + columns for columns in layout.positions])
         start += layout.column_count
+    positions = _shifted({n: dict(enumerate(own.positions)) for n, own in layouts.items()}, loci)
     return Layout(
         start,
         loci,
-        positions=tuple(np.concatenate(found) for found in zip(*positions, strict=True)),
-        excluded=np.concatenate(excluded),
+        positions=tuple(positions.values()),
+        excluded=np.concatenate([loci[n][0] + own.excluded for n, own in layouts.items()]),
         from_folder=True,
+        alphabets=_shifted({n: own.alphabets for n, own in layouts.items()}, loci),
+        codes=_shifted({n: own.codes for n, own in layouts.items()}, loci),
     )
+
+
+def _shifted(by_locus: Mapping[str, Mapping[Key, Integers]], loci: Loci) -> dict[Key, Integers]:
+    """Columns of the loci's own files, as columns of the concatenation."""
+    found = defaultdict(list)
+    for locus, own in by_locus.items():
+        for key, columns in own.items():
+            found[key].append(loci[locus][0] + columns)
+    return {key: np.concatenate(pieces) for key, pieces in found.items()}

@@ -19,6 +19,7 @@ def divergence_matrices(alignment: Alignment) -> Iterator[tuple[Integers, Intege
         The first taxa, the second taxa and the counts (pairs by first state by second state), for
         runs of the pairs in the order of `np.triu_indices`. Runs keep the memory bounded.
     """
+    alignment = alignment.with_distinct_states()
     states = np.frombuffer(alignment.alphabet.states.encode(), np.uint8)
     planes = np.array([packed(row == states[:, None]) for row in alignment.symbols])
     first, second = np.triu_indices(len(alignment.taxa), 1)

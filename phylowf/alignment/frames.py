@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-from Bio.Data.CodonTable import unambiguous_dna_by_id as genetic_codes
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, GAP
+from phylowf.alignment.genetic_codes import GeneticCode, stop_codons
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
 from phylowf.errors import UserError, listing
@@ -18,19 +18,19 @@ _MOST_WARNINGS = 5
 _LONGEST_GENE = 100_000
 
 
-def check_frames(alignment: Alignment, subsets: Subsets, genetic_code: int) -> None:
+def check_frames(alignment: Alignment, subsets: Subsets, genetic_code: GeneticCode) -> None:
     """Refuse one `codon_start` for several loci if it fits some of them and not others.
 
     Genes are often cut within a codon, which shifts all that follow them in a concatenation.
     """
-    stretches = _stretches(subsets)
+    stretches, codes = _stretches(subsets), subsets.genetic_codes(genetic_code)
     if isinstance(subsets.codon_start, Mapping) or len(stretches) < 2:
         return
     first_start = next(iter(stretches.values()))[1]
     starts = {}
     for name, (columns, start) in stretches.items():
         symbols, is_shifted = _symbols(alignment, subsets, columns), (start - first_start) % 3 != 0
-        if evident := _evident_start(symbols, start, genetic_code, is_shifted):
+        if evident := _evident_start(symbols, start, _commonest(codes[columns]), is_shifted):
             starts[name] = evident
     if not (wrong := [name for name, start in starts.items() if start != stretches[name][1]]):
         return
@@ -47,16 +47,17 @@ def check_frames(alignment: Alignment, subsets: Subsets, genetic_code: int) -> N
     )
 
 
-def frame_warnings(alignment: Alignment, subsets: Subsets, genetic_code: int) -> list[str]:
+def frame_warnings(alignment: Alignment, subsets: Subsets, genetic_code: GeneticCode) -> list[str]:
     """Name each stretch whose frame has stops, with the frames and codes that have none."""
-    warnings = []
+    warnings, column_codes = [], subsets.genetic_codes(genetic_code)
     for name, (columns, start) in _stretches(subsets).items():
-        symbols = _symbols(alignment, subsets, columns)
-        if (stops := _stops(symbols, start, genetic_code)) < _MANY_STOPS:
+        symbols, own = _symbols(alignment, subsets, columns), _commonest(column_codes[columns])
+        if (stops := _stops(symbols, start, own)) < _MANY_STOPS:
             continue
-        frames = [n for n in _frames(start) if _stops(symbols, n, genetic_code) < _FEW_STOPS]
+        frames = [n for n in _frames(start) if _stops(symbols, n, own) < _FEW_STOPS]
         codes = [code for code in _COMMON_CODES if _stops(symbols, start, code) < _FEW_STOPS]
-        remedies = [f"genetic_code: {n}" for n in codes[:1]] + [f"codon_start: {n}" for n in frames]
+        settings = [("genetic_code", n) for n in codes[:1]] + [("codon_start", n) for n in frames]
+        remedies = [f"{key}: {n if name == 'all' else f'{{{name}: {n}}}'}" for key, n in settings]
         warnings.append(
             f"{'The alignment' if name == 'all' else name} has {stops:.1f} stop codons per "
             f"sequence when read from site {start}; "
@@ -67,13 +68,14 @@ def frame_warnings(alignment: Alignment, subsets: Subsets, genetic_code: int) ->
     return warnings
 
 
-def unused_frame(alignment: Alignment, subsets: Subsets, genetic_code: int) -> int | None:
+def unused_frame(alignment: Alignment, subsets: Subsets, genetic_code: GeneticCode) -> int | None:
     """The `codon_start` of DNA that was given none, if just one frame is free of stops."""
     columns = np.arange(subsets.columns.column_count)
     is_divided = subsets.frames or subsets.columns.positions or subsets.columns.from_folder
     if alignment.alphabet is not DNA or is_divided or len(columns) > _LONGEST_GENE:
         return None
-    stops = _stops_by_frame(_symbols(alignment, subsets, columns), 1, genetic_code)
+    code = _commonest(subsets.genetic_codes(genetic_code))
+    stops = _stops_by_frame(_symbols(alignment, subsets, columns), 1, code)
     best, second, _ = sorted(stops, key=stops.__getitem__)
     return best if stops[best] < _FEW_STOPS and stops[second] >= _CLOSED else None
 
@@ -84,13 +86,21 @@ def _stretches(subsets: Subsets) -> dict[str, tuple[Integers, int]]:
         return subsets.frames
     whole, start = subsets.frames["all"]
     stretches, previous = {}, -3
-    for name, columns in sorted(subsets.columns.loci.items(), key=lambda locus: locus[1][0]):
+    # The frame runs through the DNA alone, so the loci are placed among its columns.
+    place = np.full(subsets.columns.column_count, -1)
+    place[whole] = np.arange(len(whole))
+    loci = {name: place[at] for name, at in subsets.columns.loci.items() if place[at].min() >= 0}
+    for name, columns in sorted(loci.items(), key=lambda locus: locus[1][0]):
         first, steps = int(columns[0]), set(np.unique(np.diff(columns)))
         # Of a gene's three positions, the first stands for the gene.
         if steps in ({1}, {3}) and first >= previous + 3 and columns[-1] >= start:
             gene = whole[first : columns[-1] + max(steps)]
             stretches[name], previous = (gene, _start_within(first, start)), first
     return stretches if len(stretches) > 1 else subsets.frames
+
+
+def _commonest(codes: Integers) -> int:
+    return int(np.bincount(codes).argmax())
 
 
 def _start_within(first: int, start: int) -> int:
@@ -108,7 +118,7 @@ def _symbols(alignment: Alignment, subsets: Subsets, columns: Integers) -> Integ
     sites = subsets.columns.site_of[columns]
     symbols = alignment.symbols[:, sites]
     symbols[:, sites < 0] = GAP
-    return symbols[(alignment.alphabet.masks[symbols] != alignment.alphabet.any_state).any(axis=1)]
+    return symbols[(DNA.masks[symbols] != DNA.any_state).any(axis=1)]
 
 
 def _evident_start(
@@ -145,5 +155,5 @@ def _stops(symbols: Integers, start: int, genetic_code: int) -> float:
     if not length or not len(symbols):
         return 0.0
     codons = np.ascontiguousarray(symbols[:, start - 1 : start - 1 + 3 * length]).view("S3")
-    stops = genetic_codes[genetic_code].stop_codons
+    stops = stop_codons(genetic_code)
     return sum(np.count_nonzero(codons == stop.encode()) for stop in stops) / len(symbols)

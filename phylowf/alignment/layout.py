@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from phylowf.arrays import Integers
+from phylowf.errors import listing
 
 Loci = dict[str, Integers]  # each locus's sites, counted from 0, in the file's order
 Run = tuple[int, int, int]  # the arguments of `range`
@@ -26,6 +27,9 @@ class Layout:
         from_folder: Whether each locus came from a file of its own.
         notes: How the loci were chosen, where there was a choice.
         fault: Why the file's own sets cannot be read. It matters only if they are to be used.
+        alphabets: The columns that a file's models take for `dna` or for `protein`.
+        codes: The columns that a file gives each genetic code, by NCBI's number.
+        protein: In a dataset that has DNA too, the columns that were read as protein.
     """
 
     column_count: int
@@ -36,6 +40,9 @@ class Layout:
     from_folder: bool = False
     notes: tuple[str, ...] = ()
     fault: str = ""
+    alphabets: Loci = field(default_factory=dict)
+    codes: dict[int, Integers] = field(default_factory=dict)
+    protein: Integers = field(default_factory=_no_columns)
 
     @cached_property
     def kept(self) -> Integers:
@@ -48,6 +55,14 @@ class Layout:
         sites = np.full(self.column_count, -1)
         sites[self.kept] = np.arange(len(self.kept))
         return sites
+
+    @cached_property
+    def unassigned(self) -> Integers:
+        """The columns that are in no locus and not excluded, if there are loci."""
+        is_taken = np.full(self.column_count, not self.loci)
+        for columns in (self.excluded, *self.loci.values()):
+            is_taken[columns] = True
+        return np.flatnonzero(~is_taken)
 
     def sites(self, columns: Integers) -> Integers:
         sites = self.site_of[columns]
@@ -68,6 +83,8 @@ class Layout:
             "from_folder": self.from_folder,
             "notes": self.notes,
             "fault": self.fault,
+            "codes": [(number, runs(columns)) for number, columns in self.codes.items()],
+            "protein": runs(self.protein),
         }
 
     @classmethod
@@ -81,6 +98,8 @@ class Layout:
             saved["from_folder"],
             tuple(saved["notes"]),
             saved["fault"],
+            codes={number: expanded(found) for number, found in saved.get("codes", ())},
+            protein=expanded(saved.get("protein", [])),
         )
 
 
@@ -112,6 +131,11 @@ def ranges_text(columns: Integers, separator: str = " ") -> str:
         return f"{start + 1}-{stop}" if step == 1 else f"{start + 1}-{stop}\\{step}"
 
     return separator.join(text(*run) for run in runs(columns))
+
+
+def listed_ranges(columns: Integers) -> str:
+    """The first few ranges, for a message."""
+    return listing(ranges_text(columns).split(), 4)
 
 
 def expanded(found: list[Run]) -> Integers:

@@ -55,6 +55,13 @@ class _Stretch(NamedTuple):
 
 def find_misfits(alignment: Alignment) -> list[Misfit]:
     """At most one for each taxon. Two sequences alone cannot show which of them is wrong."""
+    if alignment.is_protein is not None:
+        by_taxon = {
+            misfit.taxon: misfit._replace(first=int(at[misfit.first]), last=int(at[misfit.last]))
+            for at, own in alignment.by_alphabet()
+            for misfit in find_misfits(own)
+        }
+        return sorted(by_taxon.values())
     if len(alignment.taxa) < 3 or alignment.site_count < _SHORTEST or alignment.variable_only:
         return []
     scoring = _NUCLEOTIDES if alignment.alphabet is DNA else _AMINO_ACIDS

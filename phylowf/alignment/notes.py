@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.frames import frame_warnings, unused_frame
-from phylowf.alignment.layout import Layout
+from phylowf.alignment.genetic_codes import GeneticCode
+from phylowf.alignment.layout import Layout, listed_ranges
 from phylowf.alignment.misfits import Misfit, find_misfits
+from phylowf.alignment.occupancy import UNASSIGNED
 from phylowf.alignment.read import Reading
 from phylowf.alignment.repeats import repeated_locus
 from phylowf.alignment.subsets import Subsets
@@ -61,10 +65,16 @@ def constant_sites_notes(alignment: Alignment, counts: Sequence[int] | None) -> 
     return [note]
 
 
-def subset_notes(alignment: Alignment, subsets: Subsets, genetic_code: int) -> list[str]:
+def subset_notes(alignment: Alignment, subsets: Subsets, genetic_code: GeneticCode) -> list[str]:
     """How the loci were chosen, and what is odd about them."""
     frames = frame_warnings(alignment, subsets, genetic_code)
     notes = [*subsets.columns.notes, *(f"Check the reading frame. {text}" for text in frames)]
+    notes += _alphabet_notes(alignment, subsets) + _code_notes(subsets, genetic_code)
+    if len(unassigned := subsets.columns.unassigned):
+        notes.append(
+            f"{len(unassigned):,} sites ({listed_ranges(unassigned)}) are in no locus, but are "
+            f"analysed in `all`. To leave them out, set `exclude_loci: [{UNASSIGNED}]`."
+        )
     if start := unused_frame(alignment, subsets, genetic_code):
         notes.append(
             f"This looks like coding DNA, with no stop codons when read from site {start}. Set "
@@ -75,4 +85,29 @@ def subset_notes(alignment: Alignment, subsets: Subsets, genetic_code: int) -> l
             f"{LIKELY_ERROR}: the loci '{twice[0]}' and '{twice[1]}' hold the same "
             "data, which count twice. Remove one of them."
         )
+    return notes
+
+
+def _alphabet_notes(alignment: Alignment, subsets: Subsets) -> list[str]:
+    if (is_protein := alignment.is_protein) is None:
+        return []
+    loci = [repr(name) for name, sites in subsets.loci.items() if is_protein[sites].any()]
+    where = listing(loci, 5) or f"columns {listed_ranges(subsets.columns.protein)}"
+    return [
+        f"The data are {np.count_nonzero(~is_protein):,} sites of DNA and "
+        f"{np.count_nonzero(is_protein):,} of protein ({where}). Each keeps its own alphabet."
+    ]
+
+
+def _code_notes(subsets: Subsets, given: GeneticCode) -> list[str]:
+    """Where a file and the setting disagree, say which was followed."""
+    codes, notes = subsets.genetic_codes(given), []
+    for number, columns in subsets.columns.codes.items():
+        if len(overruled := columns[codes[columns] != number]):
+            notes.append(
+                f"`genetic_code` overrules the file's code {number} for columns "
+                f"{listed_ranges(overruled)}."
+            )
+        elif isinstance(given, int) and number != given:
+            notes.append(f"Columns {listed_ranges(columns)} have the file's genetic code {number}.")
     return notes

@@ -30,18 +30,27 @@ class Ranges:
         self._in_a_set = np.zeros(count, bool)
 
     def define(self, name: str, text: str, place: str, is_vector: bool = False) -> None:
+        """Another block may define a set again, in other capitals too, if it agrees."""
         found: Integers | UserError
         try:
             found = self.read(text, place, self._in_a_set, is_vector)
             self._in_a_set[found] = True
         except UserError as error:
             found = error
-        if name in self._sets or not name:
-            found = UserError(f"{place} is defined twice or has no name. Rename it.")
+        namesake = self._names_by_key.get(_key(name), name)
+        if _agree(self._sets.get(namesake), found):
+            return
+        if not name:
+            found = UserError(f"{place} has no name. Give it one.")
+        elif name in self._sets:
+            found = UserError(f"{place} is defined twice, with different members. Keep one.")
         self._sets[name], self._names_by_key[_key(name)] = found, name
 
     def sets(self) -> dict[str, Integers]:
         return {name: self._set(name) for name in self._sets}
+
+    def members(self, name: str) -> Integers:
+        return self._set(self._names_by_key[_key(name)] if name not in self._sets else name)
 
     def set_name(self, word: str) -> str | None:
         name = unquoted(word)
@@ -103,7 +112,7 @@ class Ranges:
         first, last = (self._number(word, place) for word in (found[1], found[2] or found[1]))
         step = int(found[3] or 1)
         if not (1 <= first <= last <= self.count and step):
-            things = "sites" if self._what == "site" else "taxa"
+            things = "taxa" if self._what == "taxon" else f"{self._what}s"
             raise UserError(
                 f"{place}: the range {found[0].strip(' ,')} does not lie within the alignment's "
                 f"{self.count} {things}. Mend it, or use the file made for this alignment."
@@ -126,6 +135,11 @@ class Ranges:
                     f"{place}: '{before},{after}' may be {before + after}, or {before} and "
                     f"{after}. Write numbers without a separator, and a space after a comma."
                 )
+
+
+def _agree(first: object, second: object) -> bool:
+    is_read = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
+    return is_read and np.array_equal(np.asarray(first), np.asarray(second))
 
 
 def _key(name: str) -> str:

@@ -10,15 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phylowf.alignment.alignment import Alignment, Record
-from phylowf.alignment.alphabet import ALPHABETS, GAP, MIXED, Alphabet
+from phylowf.alignment.alignment import Alignment, Place, Record, stacked
+from phylowf.alignment.alphabet import ALPHABETS, GAP, MIXED, PROTEIN, Alphabet
 from phylowf.alignment.formats.contents import Contents
 from phylowf.alignment.formats.fasta import read_fasta
 from phylowf.alignment.formats.mega import read_mega
 from phylowf.alignment.formats.nexus import read_nexus
 from phylowf.alignment.formats.phylip import HEADER, read_phylip
-from phylowf.alignment.layout import Layout, expanded, ranges_text, runs
+from phylowf.alignment.layout import Layout, expanded, listed_ranges, runs
+from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.recoding import RECODED
+from phylowf.alignment.recognition import protein_columns, stretch_of_dna
+from phylowf.arrays import Integers
 from phylowf.errors import UserError, listing
 from phylowf.files.names import portable_names
 from phylowf.files.nexus import is_nexus
@@ -40,6 +43,21 @@ class Reading(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+class Letters(NamedTuple):
+    """A file's sequences with all their columns, before their alphabets are known.
+
+    Attributes:
+        declared: The columns of `dna` and of `protein`, where the format has a data type.
+    """
+
+    taxa: tuple[str, ...]
+    symbols: Integers
+    declared: Mapping[str, Integers]
+    layout: Layout
+    deleted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 def read_alignment(path: PathLike, alphabet: Alphabet | None = None) -> Alignment:
     """Read FASTA, PIR, PHYLIP, PAML, NEXUS, Clustal, Stockholm, MSF or MEGA, plain or gzipped.
 
@@ -48,43 +66,101 @@ def read_alignment(path: PathLike, alphabet: Alphabet | None = None) -> Alignmen
     return read_file(path, alphabet).alignment
 
 
-def read_file(path: PathLike, alphabet: Alphabet | None = None, fewest: int = 2) -> Reading:
+def read_file(
+    path: PathLike, alphabet: Alphabet | None = None, partitions: PathLike | None = None
+) -> Reading:
+    """Args: partitions: A file of loci, each of which may then have its own alphabet."""
+    letters = read_letters(path)
+    in_use = layout_in_use(letters.layout, partitions) if partitions else letters.layout
+    return with_alphabets(letters, alphabet, in_use, lambda column: (str(path), column))
+
+
+def read_letters(path: PathLike, fewest: int = 2) -> Letters:
     """Args: fewest: The fewest sequences to accept."""
     contents = parse_records(read_text(path), str(path))
     records = [record for record in contents.records if record[0] not in contents.deleted]
-    alignment = Alignment.from_records(records, str(path), alphabet or contents.alphabet, fewest)
-    layout, notes = contents.layout or Layout(alignment.site_count), list(contents.notes)
+    taxa, symbols = stacked(records, str(path), fewest)
+    layout, notes = contents.layout or Layout(symbols.shape[1]), []
     if len(layout.excluded):
-        alignment = Alignment.of(
-            alignment.taxa, alignment.at(layout.kept).symbols, alignment.alphabet
-        )
         notes.append(
             f"{Path(path).name} excludes {len(layout.excluded):,} of its {layout.column_count:,} "
-            f"sites ({listing(ranges_text(layout.excluded).split(), 4)}), so they are left out."
+            f"sites ({listed_ranges(layout.excluded)}), so they are left out."
         )
     if contents.deleted:
         deleted = listing(f"'{name}'" for name in contents.deleted)
         notes.append(f"{Path(path).name} deletes {deleted}, which the analysis leaves out.")
-    return Reading(alignment, layout, contents.deleted, tuple(notes))
+    notes += contents.notes
+    return Letters(taxa, symbols, contents.declared, layout, contents.deleted, tuple(notes))
+
+
+def with_alphabets(
+    letters: Letters, alphabet: Alphabet | None, in_use: Layout, place: Place
+) -> Reading:
+    """The `alphabet` decides, or else a NEXUS DATATYPE, or else each locus's own letters.
+
+    Args:
+        in_use: The loci, with the alphabets of their models. Programs that concatenate write those
+            without looking, so they count only where the letters leave a doubt.
+    """
+    symbols, columns = letters.symbols, np.arange(letters.layout.column_count)
+    is_protein = np.full(len(columns), alphabet is PROTEIN)
+    if not alphabet:
+        is_protein = protein_columns(symbols, in_use.loci.values(), in_use.alphabets)
+        for name, own in letters.declared.items():
+            is_protein[own] = name == PROTEIN.name
+        is_guessed = ~np.isin(columns, letters.declared.get("protein", ()))
+        if stretch := stretch_of_dna(symbols, is_protein & is_guessed):
+            source, first = place(stretch[0])
+            last = first + stretch[1] - stretch[0]
+            raise UserError(
+                f"{source}: columns {first + 1} to about {last + 1} look "
+                "like DNA, and others like protein. Make each a locus of its own, under "
+                "`partitions`. If all are protein, set `alphabet: protein`."
+            )
+    alignment, layout = Alignment.checked(letters.taxa, symbols, is_protein, place), letters.layout
+    if len(layout.excluded):
+        alignment = alignment.at(layout.kept).as_dataset()
+    if is_protein.any() and not is_protein.all():
+        layout = replace(layout, protein=np.flatnonzero(is_protein))
+    notes = list(letters.notes)
+    for name, own in (*letters.declared.items(), *in_use.alphabets.items()):
+        if len(others := own[is_protein[own] != (name == PROTEIN.name)]):
+            said, read = ("protein", "DNA") if name == PROTEIN.name else ("DNA", "protein")
+            notes.append(
+                f"Columns {listed_ranges(others)} are declared as {said}, but were read as {read}"
+                + (", as `alphabet` says." if alphabet else ", which they evidently are.")
+            )
+    return Reading(alignment, layout, letters.deleted, tuple(dict.fromkeys(notes)))
+
+
+def is_alignment(text: str) -> bool:
+    """Whether the text begins as one of the formats does. NEXUS must also have a matrix."""
+    return bool(re.search(r"(?i)\bmatrix\b", text)) if is_nexus(text) else bool(_format_of(text))
+
+
+def _format_of(text: str) -> str:
+    opening = text[:4096].lstrip().upper()
+    signs = {
+        "FASTA": opening.startswith((">", ";")),
+        "NEXUS": is_nexus(text),
+        "PHYLIP": HEADER.match(text),
+        "MEGA": opening.startswith("#MEGA"),
+        "Stockholm": opening.startswith("# STOCKHOLM"),
+        "Clustal": opening.startswith(("CLUSTAL", "MUSCLE", "PROBCONS", "MSAPROBS", "KALIGN")),
+        "MSF": re.search(r"\bMSF:.*\bTYPE:", opening),
+    }
+    return next((name for name, is_shown in signs.items() if is_shown), "")
 
 
 def parse_records(text: str, source: str) -> Contents:
     """The named sequences, unchecked, and what the format declares about them."""
-    opening = text[:4096].lstrip().upper()
-    if opening.startswith((">", ";")):
+    name, own = _format_of(text), {"NEXUS": read_nexus, "PHYLIP": read_phylip, "MEGA": read_mega}
+    if name == "FASTA":
         return Contents(read_fasta(text))
-    if is_nexus(text):
-        return read_nexus(text, source)
-    if HEADER.match(text):
-        return read_phylip(text, source)
-    if opening.startswith("#MEGA"):
-        return Contents(read_mega(text, source))
-    if opening.startswith("# STOCKHOLM"):
-        return Contents(_read_with_biopython(text, source, "Stockholm"))
-    if opening.startswith(("CLUSTAL", "MUSCLE", "PROBCONS", "MSAPROBS", "KALIGN")):
-        return Contents(_read_with_biopython(text, source, "Clustal"))
-    if re.search(r"\bMSF:.*\bTYPE:", opening):
-        return Contents(_read_with_biopython(text, source, "MSF"))
+    if name in own:
+        return own[name](text, source)
+    if name:
+        return Contents(_read_with_biopython(text, source, name))
     raise UserError(
         f"{source}: the file begins with {text.lstrip()[:30]!r}, which is not how FASTA, PHYLIP, "
         "PAML, NEXUS, Clustal, Stockholm, MSF or MEGA begins. Remove any lines above the "

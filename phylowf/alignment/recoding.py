@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import DNA, GAP, Alphabet
+from phylowf.alignment.alphabet import DNA, GAP, MIXED, PROTEIN, Alphabet
 from phylowf.arrays import Booleans
 
 _PURINE, _PYRIMIDINE = DNA.masks[list(b"RY")]
@@ -44,6 +44,8 @@ def in_digits(alignment: Alignment) -> Alignment:
 
 def with_groups_as_states(alignment: Alignment) -> Alignment:
     """DNA in which R and Y count as states wherever they are all that a column says."""
+    if alignment.is_protein is not None:
+        return _mixed_with_groups(alignment)
     is_recoded = recoded_columns(alignment)
     if not is_recoded.any():
         return alignment
@@ -53,6 +55,15 @@ def with_groups_as_states(alignment: Alignment) -> Alignment:
     is_state = is_base | (is_recoded & np.isin(alignment.symbols, list(b"RY")))
     symbols = np.where(is_state, alignment.symbols, np.uint8(GAP))
     return replace(alignment, symbols=symbols, alphabet=_WITH_GROUPS)
+
+
+def _mixed_with_groups(alignment: Alignment) -> Alignment:
+    """One alphabet for both kinds of column, with the DNA's states in lower case."""
+    columns, dna = alignment.by_alphabet()[0]
+    dna, symbols = with_groups_as_states(dna), alignment.symbols.copy()
+    symbols[:, columns] = dna.symbols | np.uint8(0x20)  # gaps and `?` have this bit already
+    alphabet = replace(MIXED, states=dna.alphabet.states.lower() + PROTEIN.states, ambiguous={})
+    return replace(alignment, symbols=symbols, alphabet=alphabet, is_protein=None)
 
 
 def recoded_columns(alignment: Alignment) -> Booleans:

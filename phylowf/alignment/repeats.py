@@ -39,7 +39,7 @@ def _likely_pairs(alignment: Alignment, loci: Loci) -> Iterator[tuple[str, str]]
 
 def _pieces(alignment: Alignment, sites: np.ndarray) -> Iterable[tuple[int, bytes]]:
     """Cut at a fixed word, a sequence gives the same pieces wherever it was trimmed."""
-    cut, shortest = (b"CA", 16) if alignment.alphabet is DNA else (b"L", 8)
+    cut, shortest = (b"CA", 16) if alignment.at(sites[:1]).alphabet is DNA else (b"L", 8)
     found: list[tuple[int, bytes]] = []
     rows_used = 0
     for row, symbols in enumerate(alignment.symbols):

@@ -66,7 +66,8 @@ def _without_marks(names: Names) -> dict[str, str]:
     return _harmless(unmarked, names)
 
 
-def _sample(name: str) -> str:
+def leading_name(name: str) -> str:
+    """A header without the notes that may follow the sample's name."""
     found = _SAMPLE.match(name)
     return found[0] if found else name
 
@@ -74,7 +75,7 @@ def _sample(name: str) -> str:
 def _without_notes(names: Names) -> dict[str, str]:
     """What follows a sample's name is a note if it varies for most samples, or if many share it."""
     files = _files_of(names)
-    changes = _harmless({name: _sample(name) for name in files}, names)
+    changes = _harmless({name: leading_name(name) for name in files}, names)
     headers, samples_with = defaultdict(list), defaultdict(set)
     for name in files:
         headers[changes.get(name, name)].append(name)
@@ -120,7 +121,8 @@ def _check_joined(names: Names, source: str) -> None:
             f"{source}: the names do not join across the loci. {first} has "
             f"{listing(map(repr, sorted(waiting[first] - others)), 2)}, where {second} has "
             f"{listing(map(repr, sorted(waiting[second] - some)), 2)}. Give each sample the same "
-            "name, or the same first word, in every file."
+            "name, or the same first word, in every file. OrthoFinder's genes find their species "
+            "if its Orthogroups.tsv is in the folder."
         )
 
 
@@ -132,7 +134,7 @@ def _doubts(names: Names) -> list[str]:
     files = _files_of(names)
     by_sample = defaultdict(list)
     for name in sorted(files):
-        by_sample[_sample(name)].append(name)
+        by_sample[leading_name(name)].append(name)
     apart = [
         f"'{one}' and '{other}'"
         for found in by_sample.values()

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from phylowf.alignment.genetic_codes import GeneticCode
 from phylowf.alignment.layout import Layout, Loci
 from phylowf.arrays import Integers
 from phylowf.errors import UserError, listing, with_suggestion
@@ -53,13 +54,39 @@ class Subsets:
         if not starts:
             return {}
         if not isinstance(starts, Mapping):
-            if layout.from_folder:
-                return {name: (columns, starts) for name, columns in layout.loci.items()}
-            return {"all": (np.arange(layout.column_count), starts)}
-        named = layout.sets | layout.loci
-        if unknown := [with_suggestion(name, named) for name in starts if name not in named]:
-            raise UserError(f"`codon_start`: there is no locus {listing(unknown)}. Mend the name.")
-        return {name: (named[name], start) for name, start in starts.items()}
+            whole = layout.loci if layout.from_folder else {"all": np.arange(layout.column_count)}
+            named = {name: at[~self.is_protein[at]] for name, at in whole.items()}
+            starts = dict.fromkeys(named, starts)
+        else:
+            named = self._coding(starts, "codon_start")
+        return {name: (at, starts[name]) for name, at in named.items() if len(layout.sites(at))}
+
+    def genetic_codes(self, given: GeneticCode) -> Integers:
+        """Each column's code: its locus's in `given`, or else a file's, or else `given` or 1.
+
+        Programs write the standard code unasked, so a file that has no other declares nothing.
+        """
+        codes = np.full(self.columns.column_count, given if isinstance(given, int) else 1, np.int8)
+        for number, columns in self.columns.codes.items() if {*self.columns.codes} - {1} else ():
+            codes[columns] = number
+        if not isinstance(given, int):
+            for name, columns in self._coding(given, "genetic_code").items():
+                codes[columns] = given[name]
+        return codes
+
+    @cached_property
+    def is_protein(self) -> np.ndarray:
+        """Whether each column is protein in a dataset that has DNA too."""
+        return np.isin(np.arange(self.columns.column_count), self.columns.protein)
+
+    def _coding(self, names: Iterable[str], setting: str) -> Loci:
+        """The columns of the loci or sets that a setting names."""
+        known = self.columns.sets | self.columns.loci
+        if unknown := [with_suggestion(name, known) for name in names if name not in known]:
+            raise UserError(f"`{setting}`: there is no locus {listing(unknown)}. Mend the name.")
+        if protein := [repr(name) for name in names if self.is_protein[known[name]].any()]:
+            raise UserError(f"`{setting}`: {listing(protein)} is protein. Name only coding DNA.")
+        return {name: known[name] for name in names}
 
     @cached_property
     def positions(self) -> Integers:
@@ -75,6 +102,7 @@ class Subsets:
                 )
             offsets = np.arange(len(sites)) - (start - 1)
             positions[sites] = np.where((offsets >= 0) | (start <= 3), offsets % 3 + 1, 0)
+        positions[self.columns.protein] = 0
         return positions[self.columns.kept]
 
     @cached_property
@@ -87,10 +115,18 @@ class Subsets:
 
     @cached_property
     def main(self) -> dict[str, Integers]:
-        """`all`, the codon positions, and the files' sets that are no loci."""
+        """`all`, the codon positions, the files' sets that are no loci, and each alphabet."""
         own = {"all": np.arange(self.site_count)} | self.by_position
         taken = {*own, *self.loci, *self.locus_positions, *(BY_VERDICT if self.loci else ())}
-        sets = self.columns.as_sites(self.columns.sets)
+        sets, is_protein = (
+            self.columns.as_sites(self.columns.sets),
+            self.is_protein[self.columns.kept],
+        )
+        if is_protein.any() and not is_protein.all():
+            sets = {
+                "dna": np.flatnonzero(~is_protein),
+                "protein": np.flatnonzero(is_protein),
+            } | sets
         return own | {name: sites for name, sites in sets.items() if name not in taken}
 
     @cached_property
@@ -123,6 +159,8 @@ class Subsets:
         if name not in known:
             needs = "`codon_start`" if name in POSITIONS else "`partitions`"
             remedy = f"It needs {needs}." if name in RESERVED else "Mend the name."
+            if name in self.columns.loci or name in self.columns.sets:
+                raise UserError(f"`analyse`: all the sites of '{name}' are left out. Remove it.")
             raise UserError(
                 f"`analyse`: there is no subset {with_suggestion(name, known)}. {remedy}"
             )

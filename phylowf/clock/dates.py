@@ -9,9 +9,9 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.clock.years import decimal_years, looks_like_date
 from phylowf.errors import UserError, listing, with_suggestion
-from phylowf.files.grids import Row, cell_of, read_grid
+from phylowf.files.grids import Row, cell_of, parse_grid
 from phylowf.files.names import match_names
-from phylowf.files.text import PathLike
+from phylowf.files.text import PathLike, read_text
 from phylowf.tree.tree import Taxa
 
 _MOST_TITLE_ROWS = 10
@@ -36,8 +36,15 @@ class _Column(NamedTuple):
 def read_dates(
     path: PathLike, taxa: Taxa, left_out: Sequence[str] = ()
 ) -> tuple[Floats, list[str]]:
-    """Each taxon's date, and the names in the file that are neither taxa nor `left_out`."""
-    rows, source = read_grid(path), str(path)
+    """Read a plain table of the tips' dates. `read_date_file` also takes their ancestors'."""
+    return parse_dates(read_text(path), str(path), taxa, left_out)
+
+
+def parse_dates(
+    text: str, source: str, taxa: Taxa, left_out: Sequence[str] = ()
+) -> tuple[Floats, list[str]]:
+    """Each taxon's date, and the names in the table that are neither taxa nor `left_out`."""
+    rows = parse_grid(text, source)
     name_column, taxon_of = _name_column(rows, (*taxa, *left_out), source)
     header = _header(rows, name_column, taxon_of)
     wanted = set(taxa)
@@ -55,14 +62,14 @@ def read_dates(
 
     dates: dict[str, float] = {}
     unreadable = []
-    for row, text, year in zip(dated, texts, decimal_years(texts), strict=True):
+    for row, cell, year in zip(dated, texts, decimal_years(texts), strict=True):
         name = taxon_of[cell_of(row, name_column)]
         if year is None:
-            unreadable.append(f"{text[:30]!r} of '{name}' (line {row[0]})")
+            unreadable.append(f"{cell[:30]!r} of '{name}' (line {row[0]})")
             dates[name] = np.nan
         elif dates.setdefault(name, year) != year:
-            raise UserError(f"{path}, line {row[0]}: '{name}' has a second date. Remove one.")
-    _refuse(path, [name for name in taxa if name not in dates], unmatched, unreadable)
+            raise UserError(f"{source}, line {row[0]}: '{name}' has a second date. Remove one.")
+    _refuse(source, [name for name in taxa if name not in dates], unmatched, unreadable)
     return np.array([dates[name] for name in taxa]), unmatched
 
 
@@ -192,9 +199,7 @@ def _agree(exact: _Column, other: _Column) -> bool:
     return bool((np.abs(first - second) <= _SAME_DATE).all())
 
 
-def _refuse(
-    path: PathLike, undated: list[str], unmatched: list[str], unreadable: list[str]
-) -> None:
+def _refuse(source: str, undated: list[str], unmatched: list[str], unreadable: list[str]) -> None:
     faults = []
     if undated:
         shown = [with_suggestion(name, unmatched) for name in undated[:_MOST_LISTED]]
@@ -207,7 +212,7 @@ def _refuse(
         faults.append(f"cannot read {listing(unreadable)}")
     if faults:
         raise UserError(
-            f"{path}: {'; '.join(faults)}. Give each taxon a date like 1994, 1994.5, 1994-07-02 "
+            f"{source}: {'; '.join(faults)}. Give each taxon a date like 1994, 1994.5, 1994-07-02 "
             "(year first, since 02/07/1994 has two readings) or 1994-XX-XX, or list it under "
             "`exclude`."
         )

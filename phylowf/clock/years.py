@@ -50,6 +50,9 @@ def decimal_year(text: str) -> float | None:
         month, day = (int(n) if n and n.isdigit() else None for n in found.group(3, 4))
         with suppress(ValueError):
             return _middle(int(found[1]), month, day) if int(found[1]) <= _LATEST_YEAR else None
+    if text.count(":") == 1:  # IQ-TREE's range
+        first, last = map(decimal_year, text.split(":"))
+        return None if first is None or last is None else (first + last) / 2
     if re.search(r"[0-9]{4}", text) and re.search("[A-Za-z]{3}", text):
         for layout in _WITH_MONTH_NAMES:
             with suppress(ValueError):

@@ -22,7 +22,14 @@ def measures_for(alphabet: Alphabet) -> tuple[str, ...]:
 
 
 def distances(alignment: Alignment, names: Sequence[str]) -> dict[str, Matrix]:
-    """The matrices of the named measures. The name `sites` gives the sites compared."""
+    """The matrices of the named measures. The name `sites` gives the sites compared.
+
+    With DNA and protein, a distance is the mean of the two alphabets', weighted by those sites.
+    """
+    if alignment.is_protein is not None:
+        return _pooled(
+            [distances(own, [*names, "sites"]) for _, own in alignment.by_alphabet()], names
+        )
     size, totals = len(alignment.taxa), alignment.state_counts().sum(axis=0)
     frequencies = totals / max(totals.sum(), 1)
     matrices = {name: Matrix(alignment.taxa, np.zeros((size, size))) for name in names}
@@ -37,6 +44,17 @@ def distances(alignment: Alignment, names: Sequence[str]) -> dict[str, Matrix]:
                 values = np.where(identical, 0.0, np.where(np.isfinite(values), values, np.nan))
             matrix.values[first, second] = matrix.values[second, first] = values
     return matrices
+
+
+def _pooled(parts: list[dict[str, Matrix]], names: Sequence[str]) -> dict[str, Matrix]:
+    taxa, sites = parts[0]["sites"].taxa, np.array([part["sites"].values for part in parts])
+    pooled = {"sites": sites.sum(axis=0)}
+    for name in set(names) - {"sites"}:
+        changes = np.where(sites > 0, sites * [part[name].values for part in parts], 0.0)
+        with np.errstate(invalid="ignore"):
+            pooled[name] = changes.sum(axis=0) / pooled["sites"]
+        np.fill_diagonal(pooled[name], 0.0)
+    return {name: Matrix(taxa, pooled[name]) for name in names}
 
 
 def _sites(counts: Integers) -> Integers:

@@ -78,6 +78,18 @@ def match_names(written: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     return matches
 
 
+def separated(written: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Take `A,B` for two names, unless it is that of one taxon."""
+    found = []
+    for word in written:
+        pieces = [piece.strip() for piece in word.split(",") if piece.strip()]
+        is_list = "," in word and word not in names
+        if is_list and match_names([word], names):  # it may be either
+            is_list = len(match_names(pieces, names)) == len(pieces)
+        found += pieces if is_list else [word]
+    return list(dict.fromkeys(found))
+
+
 def find_names(written: Sequence[str], names: Sequence[str], place: str) -> list[str]:
     """The name that each of a setting's names means, or an error that starts with `place`."""
     found = match_names(written, names)

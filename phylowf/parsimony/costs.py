@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from phylowf.alignment.alphabet import DNA
+from phylowf.alignment.alphabet import DNA, MIXED
 from phylowf.arrays import Floats
 from phylowf.errors import UserError, listing
 from phylowf.files.grids import read_grid, read_number, with_decimal_points
@@ -16,7 +16,16 @@ def cost_matrix(costs: PathLike | Mapping[str, float], states: str) -> Floats:
     """Read a table of costs, or make one from those of a `transition` and a `transversion`.
 
     In the second case, a change to or from a gap costs as much as a transversion.
+    Among DNA and protein the costs are the DNA's, and any other change costs 1.
     """
+    if states.startswith(MIXED.states):
+        own = [number for number, state in enumerate(states) if not state.isupper()]
+        matrix = 1 - np.eye(len(states))
+        matrix[np.ix_(own, own)] = cost_matrix(costs, "".join(states[n] for n in own).upper())
+        # No path may be cheaper for leading through the other alphabet.
+        bases, residues = slice(DNA.size), slice(DNA.size, MIXED.size)
+        matrix[bases, residues] = matrix[residues, bases] = matrix.max()
+        return matrix
     is_dna = states.startswith(DNA.states)
     if not isinstance(costs, Mapping):
         return _read_costs(costs, states, is_dna)

@@ -38,6 +38,7 @@ def taxon_blocks(results: Results) -> Iterator[Block]:
     else:
         states = list(frequencies.std().nlargest(4).index)
         key, order = taxa[states[0]], f"their share of {states[0]}, which varies most"
+        order += " (bases are in lower case)" * (results.plan.shape.alphabet == "mixed")
     taxa = taxa.loc[key.sort_values(kind="stable").index]
     yield Picture.of(
         "composition",

@@ -10,7 +10,7 @@ from phylowf.alignment.subsets import RESERVED
 from phylowf.errors import LIKELY_ERROR, listing
 from phylowf.files.names import short_names
 from phylowf.files.text import read_json, write_text
-from phylowf.report import assumptions
+from phylowf.report import assumptions, occupancy
 from phylowf.report.blocks import Section, pictures
 from phylowf.report.methods import paragraph
 from phylowf.report.results import Results
@@ -58,6 +58,7 @@ def _sections(results: Results, grid: Grid) -> Iterator[Section]:
     for stage in results.stages:
         if stage.section:
             yield resolve_name(stage.section)(results)
+    yield occupancy.section(results)
 
 
 def _summary(results: Results, notes: Notes, grid: Grid) -> dict[str, Any]:
@@ -65,6 +66,7 @@ def _summary(results: Results, notes: Notes, grid: Grid) -> dict[str, Any]:
     size, loci = f"distances between {plan.shape.taxa:,} taxa", NO_LOCI
     if plan.shape.alphabet:
         alphabet = plan.shape.alphabet.replace("dna", "DNA").replace("ry", "RY")
+        alphabet = alphabet.replace("mixed", "DNA and protein")
         size = f"{plan.shape.taxa:,} taxa, {plan.shape.sites:,} {alphabet} sites"
     if results.has_sequences and results.name == "all":
         table = assumptions.loci(results)

@@ -1,12 +1,37 @@
 """The few taxa whose compositions lie far from the others', and the direction of each."""
 
+from collections.abc import Callable
+from itertools import compress
+
 import numpy as np
 
-from phylowf.arrays import Booleans, Floats
+from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.errors import in_prose
 
 _MOST_OUTLYING = 10
 _MOST_STATES, _EXPLAINED = 4, 0.75  # states are named until they make up this much of a distance
+
+
+def compositions(counts: Integers, states: str) -> tuple[Floats, Floats, Callable[[int], str]]:
+    """Each taxon's frequencies, its distance from the median, and a way to word its direction.
+
+    Among DNA and protein, the bases are in lower case. Each alphabet has its own frequencies, so
+    that a taxon which lacks one is not unlike the others; its distance is the larger of the two.
+    """
+    is_base = np.array([state.islower() for state in states])
+    blocks = {" in DNA": is_base, " in protein": ~is_base} if is_base.any() else {"": ~is_base}
+    frequencies, away = np.empty((2, *counts.shape))
+    for own in blocks.values():
+        with np.errstate(invalid="ignore"):
+            frequencies[:, own] = counts[:, own] / counts[:, own].sum(axis=1, keepdims=True)
+        away[:, own] = departures(frequencies[:, own])
+    distances = np.array([np.abs(away[:, own]).sum(axis=1) / 2 for own in blocks.values()])
+
+    def worded(taxon: int) -> str:
+        where, own = list(blocks.items())[np.nanargmax(distances[:, taxon])]
+        return direction(away[taxon, own], "".join(compress(states, own)).upper()) + where
+
+    return frequencies, np.fmax.reduce(distances), worded
 
 
 def departures(frequencies: Floats) -> Floats:

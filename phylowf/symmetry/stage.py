@@ -27,11 +27,13 @@ def symmetry_tables(
 ) -> SymmetryTables:
     """Test every subset. The pairs of loci are listed only with `all_pairs`."""
     summaries: dict[str, dict[str, Any]] = {}
-    alignment, pairs, taxa = with_groups_as_states(alignment), {}, {}
+    pairs, taxa, is_mixed = {}, {}, alignment.is_protein is not None
+    alignment = alignment if is_mixed else with_groups_as_states(alignment)
 
     def test(named_sites: dict[str, Integers], list_pairs: bool) -> None:
         for name in reported(list(named_sites), "subsets"):
-            tests = PairTests.of(alignment.at(named_sites[name]))
+            subset = alignment.at(named_sites[name])
+            tests = PairTests.of(with_groups_as_states(subset) if is_mixed else subset)
             summaries[name], taxa[name] = tests.summary(), tests.taxa()
             if list_pairs:
                 pairs[name] = tests.pairs(MOST_LISTED_PAIRS)
@@ -57,12 +59,17 @@ def verdict_of(table: pd.DataFrame) -> dict[str, str]:
 
 
 def passing_loci(subsets: Subsets, table: pd.DataFrame) -> Loci:
-    """The loci of `passing` by their columns in it, disjoint and named as other programs need."""
+    """The loci of `passing` by their columns in it, disjoint and named as other programs need.
+
+    One that has both DNA and protein becomes two.
+    """
     verdict = verdict_of(table)
     sites, loci = subsets.sites("passing", verdict), {}
     column_of = np.full(subsets.site_count, -1)
     column_of[sites] = np.arange(len(sites))
-    for name, at in subsets.loci.items():
+    is_protein = subsets.is_protein[subsets.columns.kept]
+    pieces = ((n, at[is_protein[at] == kind]) for n, at in subsets.loci.items() for kind in (0, 1))
+    for name, at in pieces:
         if verdict[name] == "pass" and len(columns := column_of[at][column_of[at] >= 0]):
             plain = "".join(c if c.isascii() and (c.isalnum() or c in "_.") else "_" for c in name)
             while plain in loci:

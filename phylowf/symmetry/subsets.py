@@ -12,7 +12,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.divergence import divergence_matrices
 from phylowf.arrays import Integers
 from phylowf.symmetry.corrections import benjamini_hochberg, holm
-from phylowf.symmetry.outliers import departures, direction, outlying
+from phylowf.symmetry.outliers import compositions, outlying
 from phylowf.symmetry.statistics import TESTS, matched_pairs
 
 _NOTES = (
@@ -61,13 +61,11 @@ class PairTests:
         counts, effects = self.alignment.state_counts(), self.values["effect"]
         sites, partners = counts.sum(axis=1), self._per_taxon(~np.isnan(effects))
         with np.errstate(invalid="ignore"):
-            frequencies = counts / sites[:, None]
             mean_effect = self._per_taxon(np.nan_to_num(effects)) / partners
         failed_pairs = self._per_taxon(self.values["p_holm"] < LEVEL).astype(int)
-        states, away = self.alignment.alphabet.states, departures(frequencies)
-        distances = np.abs(away).sum(axis=1) / 2
+        states = self.alignment.alphabet.states
+        frequencies, distances, directions = compositions(counts, states)
         is_outlying = outlying(distances, failed_pairs > 0)
-        pairs = zip(away, is_outlying, strict=True)
         return pd.DataFrame(
             {
                 "taxon": self.alignment.taxa,
@@ -77,7 +75,7 @@ class PairTests:
                 "failed_pairs": failed_pairs,
                 "distance": distances,
                 "outlying": is_outlying,
-                "direction": [direction(row, states) if far else "" for row, far in pairs],
+                "direction": [directions(t) if far else "" for t, far in enumerate(is_outlying)],
                 "note": np.where(partners > 0, "", "no unambiguous site in common with any taxon"),
             }
         )

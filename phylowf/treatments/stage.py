@@ -7,6 +7,7 @@ import numpy as np
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, PROTEIN
+from phylowf.alignment.genetic_codes import GeneticCode
 from phylowf.alignment.read import alphabet_to_json
 from phylowf.alignment.recoding import GROUPS, recoded
 from phylowf.alignment.subsets import Subsets
@@ -40,9 +41,15 @@ def meaning_of(name: str, subsets: Subsets) -> tuple[str, str]:
 
 
 def treat(
-    alignment: Alignment, subsets: Subsets, sites: Integers, treatment: str, genetic_code: int = 1
+    alignment: Alignment,
+    subsets: Subsets,
+    sites: Integers,
+    treatment: str,
+    genetic_code: GeneticCode = 1,
 ) -> Treated:
     """Apply one of `TREATMENTS`, or with an empty name none, to some sites of a dataset.
+
+    Among DNA and protein, a treatment for DNA leaves the protein as it is.
 
     Raises:
         UserError: If it cannot apply to them.
@@ -52,28 +59,49 @@ def treat(
     check_treatment(alignment, subsets, sites, treatment, genetic_code)
     chosen = alignment.at(sites)
     if treatment == "stripped":
-        left = sites_left(chosen)
+        left = np.sort(np.concatenate([at[sites_left(own)] for at, own in chosen.by_alphabet()]))
         return Treated(chosen.at(left), sites[left], treatment, len(sites) - len(left))
-    if treatment == "ry3":
-        symbols = np.where(
-            subsets.positions[sites] == 3, recoded(chosen, "ry").symbols, chosen.symbols
-        )
+    if treatment == "ry" and chosen.alphabet is DNA:
+        return Treated(recoded(chosen, treatment), sites, treatment)
+    if treatment in ("ry", "ry3"):
+        columns, dna = chosen.by_alphabet()[0]
+        wanted = np.flatnonzero((subsets.positions[sites[columns]] == 3) | (treatment == "ry"))
+        symbols = chosen.symbols.copy()
+        symbols[:, columns[wanted]] = recoded(dna.at(wanted), "ry").symbols
         return Treated(replace(chosen, symbols=symbols), sites, treatment)
-    if treatment != "ry" and alignment.alphabet is DNA:
-        sites = codon_starts(subsets, sites)
-        chosen = translated(alignment, sites, genetic_code)
+    if chosen.alphabet is not PROTEIN:
+        chosen, sites = _as_protein(alignment, subsets, sites, genetic_code)
     return Treated(recoded(chosen, treatment) if treatment in GROUPS else chosen, sites, treatment)
 
 
+def _as_protein(
+    alignment: Alignment, subsets: Subsets, sites: Integers, genetic_code: GeneticCode
+) -> tuple[Alignment, Integers]:
+    """The whole codons among some sites, translated, and the amino acids, each in its place."""
+    starts = codon_starts(subsets, sites)
+    codes = subsets.genetic_codes(genetic_code)[subsets.columns.kept[starts]]
+    found = translated(alignment, starts, codes)
+    if alignment.is_protein is None:
+        return found, starts
+    residues = sites[alignment.is_protein[sites]]
+    order = np.argsort(places := np.concatenate([starts, residues]))
+    symbols = np.hstack([found.symbols, alignment.symbols[:, residues]])
+    return replace(found, symbols=symbols).at(order), places[order]
+
+
 def check_treatment(
-    alignment: Alignment, subsets: Subsets, sites: Integers, treatment: str, genetic_code: int
+    alignment: Alignment,
+    subsets: Subsets,
+    sites: Integers,
+    treatment: str,
+    genetic_code: GeneticCode,
 ) -> None:
     """Raise `UserError` unless `treat` can do this."""
     if treatment not in TREATMENTS:
         raise UserError(f"there is no treatment '{treatment}'. Choose from {listing(TREATMENTS)}.")
     if alignment.variable_only:
         raise UserError("a treatment needs the whole alignment, and this has only variable sites.")
-    if alignment.alphabet is PROTEIN:
+    if alignment.at(sites).alphabet is PROTEIN:
         if treatment in ("ry", "ry3", "aa"):
             raise UserError(f"`{treatment}` is for DNA. For protein, use `dayhoff6` or `sr4`.")
     elif treatment not in ("ry", "stripped"):
@@ -82,7 +110,7 @@ def check_treatment(
         if treatment == "ry3":
             if not (subsets.positions[sites] == 3).any():
                 raise UserError("this subset has no third positions. Use `ry`, or treat `all`.")
-        elif len(starts := codon_starts(subsets, sites)):
-            translated(alignment, starts, genetic_code)
+        elif len(codon_starts(subsets, sites)):
+            _as_protein(alignment, subsets, sites, genetic_code)
         else:
             raise UserError(f"`{treatment}` needs whole codons, which this subset lacks.")

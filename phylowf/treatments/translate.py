@@ -27,20 +27,26 @@ def codon_starts(subsets: Subsets, sites: Integers) -> Integers:
     return first[(ends - starts == 2) & (frame[starts] == frame[ends])]
 
 
-def translated(alignment: Alignment, starts: Integers, genetic_code: int) -> Alignment:
+def translated(alignment: Alignment, starts: Integers, codes: Integers | int) -> Alignment:
     """A stop is unknown, and so is an ambiguous codon that has several meanings.
+
+    Args:
+        codes: NCBI's number of the genetic code, for all codons or for each.
 
     Raises:
         UserError: If there are so many stops that the frame or the code must be wrong.
     """
     cells = [alignment.symbols[:, starts + offset] for offset in range(3)]
-    symbols = _meanings(genetic_code)[tuple(DNA.masks[own] for own in cells)]
-    stops, known = np.count_nonzero(symbols == _STOP), np.count_nonzero(symbols != _UNKNOWN)
-    if stops > max(_MOST_STOPS * known, len(alignment.taxa)):
-        raise UserError(
-            f"{stops / known:.1%} of the codons are stops under `genetic_code: {genetic_code}`. "
-            "Mend that, or `codon_start`."
-        )
+    symbols, codes = np.empty_like(cells[0]), np.broadcast_to(codes, starts.shape)
+    for code in np.unique(codes).tolist():
+        own = _meanings(code)[tuple(DNA.masks[bases[:, codes == code]] for bases in cells)]
+        stops, known = np.count_nonzero(own == _STOP), np.count_nonzero(own != _UNKNOWN)
+        if stops > max(_MOST_STOPS * known, len(alignment.taxa)):
+            raise UserError(
+                f"{stops / known:.1%} of the codons are stops under `genetic_code: {code}`. "
+                "Mend that, or `codon_start`."
+            )
+        symbols[:, codes == code] = own
     symbols[symbols == _STOP] = _UNKNOWN
     symbols[np.all(np.equal(cells, GAP), axis=0)] = GAP
     return Alignment(alignment.taxa, symbols, PROTEIN)

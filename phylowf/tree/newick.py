@@ -77,7 +77,7 @@ class UserTree(NamedTuple):
     """
     Attributes:
         tree: As it is rooted, on the taxa that it shares with the data.
-        pruned: The labels that the data lack.
+        pruned: The labels that the data lack, or that are excluded.
         is_rooted: Whether the file marks it `[&R]`, or gives it two branches at the root and does
             not mark it `[&U]`.
     """
@@ -106,6 +106,11 @@ def read_user_trees(
     text = read_text(path)
     check_limit(path, len(re.findall(r"\)[^(),;]*;", text)), MOST_USER_TREES, "trees")
     return _parsed(text, taxa, excluded, str(path), partial)
+
+
+def tree_labels(path: PathLike) -> set[str]:
+    """The names in a user's tree file."""
+    return {name for tree in parse_trees(read_text(path), source=str(path)) for name in tree.taxa}
 
 
 def parse_tree(text: str, taxa: Taxa | None = None) -> Tree:
@@ -159,11 +164,11 @@ def _parsed(
         names = taxa or tuple(sorted(labels))
         meant = _taxa_meant(labels, names, excluded, f"{source}, tree {number}", partial)
         shared = tuple(filter(set(meant).__contains__, names))
-        pruned = tuple(label for label, name in zip(labels, meant, strict=True) if name is None)
+        bit_of: dict[str | None, int] = {name: 1 << rank for rank, name in enumerate(shared)}
+        pruned = tuple(own for own, name in zip(labels, meant, strict=True) if name not in bit_of)
         if len(shared) < min(len(names), _FEWEST_CONSTRAINED):  # among these taxa it says nothing
             trees.append(UserTree(Tree.from_clades(names, []), pruned, is_rooted=False))
             continue
-        bit_of: dict[str | None, int] = {name: 1 << rank for rank, name in enumerate(shared)}
         clade_of = {leaf: bit_of.get(name, 0) for leaf, name in zip(leaves, meant, strict=True)}
         lengths: dict[int, float] = {}
         for node in tree.postorder_node_iter():
@@ -171,7 +176,8 @@ def _parsed(
             lengths[clade] = lengths.get(clade, 0.0) + (node.edge.length or 0.0)
         has_lengths = any(leaf.edge.length is not None for leaf in leaves)
         own = Tree.from_clades(shared, lengths if has_lengths else list(lengths))
-        has_fork = len(tree.seed_node.child_nodes()) == 2
+        forks = (len(node.child_nodes()) for node in tree.preorder_node_iter())
+        has_fork = next((count for count in forks if count != 1), 0) == 2
         trees.append(UserTree(own, pruned, has_fork if tree.is_rooted is None else tree.is_rooted))
     return trees
 
@@ -181,7 +187,8 @@ def _nexus_trees(text: str, source: str) -> tuple[str, dict[int, dict[str, str]]
     lines: list[str] = []
     translation: dict[str, str] = {}
     translations: dict[int, dict[str, str]] = {}
-    for command in read_commands(text, source):
+    # Reading the commands drops all comments, so the marks of the root are hidden from it.
+    for command in read_commands(re.sub(r"(?i)\[&([RU])\]", "\0\\1", text), source):
         if command.keyword == "taxlabels":
             names = words(command.text)
             translation = {str(number): name for number, name in enumerate(names, 1)}
@@ -192,7 +199,10 @@ def _nexus_trees(text: str, source: str) -> tuple[str, dict[int, dict[str, str]]
         elif command.keyword in ("tree", "utree") and command.block == "trees":
             translations[len(translations) + 1] = translation
             lines += [""] * (command.line - 1 - len(lines))
-            lines += (re.sub(rf"^(?:{QUOTED}|[^=])*+=", "", command.text) + ";").split("\n")
+            mark = re.search("\0(.)", command.text)
+            rooting = f"[&{mark[1]}]" if mark else "[&U]" * (command.keyword == "utree")
+            tree = re.sub(rf"^(?:{QUOTED}|[^=])*+=|\0.", "", command.text)
+            lines += f"{rooting}{tree};".split("\n")
     return "\n".join(lines), translations
 
 

@@ -19,9 +19,9 @@ from phylowf.files.text import PathLike, read_json
 from phylowf.treatments.names import split_name
 from phylowf.tree.newick import read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
-from phylowf.workflow.ingest import read_fixed_tree
 from phylowf.workflow.naming import with_own_names
 from phylowf.workflow.settings import Settings
+from phylowf.workflow.user_trees import read_fixed_tree
 
 PORTABLE_SUBSET = "passing"  # its file is for other programs, and has names that they keep
 
@@ -36,7 +36,7 @@ class Inputs:
     def __init__(self, snakemake: Any, kind: type[Settings] = Settings) -> None:
         self._files, self._wildcards = snakemake.input, snakemake.wildcards
         self._params = snakemake.params
-        names = self.summary["taxa"], self.summary["left_out"]
+        names = self.summary["taxa"], self.summary["left_out"], self.summary.get("root", ())
         self.settings = with_own_names(kind, snakemake.params.job["settings"], *names)
 
     def path(self, name: str) -> str | None:

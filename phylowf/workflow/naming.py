@@ -6,19 +6,24 @@ from inspect import getmembers
 from typing import Any, TypeVar
 
 from phylowf.errors import UserError, listing
-from phylowf.files.names import find_names
+from phylowf.files.names import find_names, separated
 from phylowf.workflow.settings import TAXA, TAXON, Setting, Settings
 
 Kind = TypeVar("Kind", bound=Settings)
 
 
 def with_own_names(
-    kind: type[Kind], values: Mapping[str, Any], taxa: Sequence[str], left_out: Sequence[str]
+    kind: type[Kind],
+    values: Mapping[str, Any],
+    taxa: Sequence[str],
+    left_out: Sequence[str],
+    root: Sequence[str] = (),
 ) -> Kind:
     """Respell whatever the schemas of `kind` mark as `TAXA` or `TAXON`, however deep it lies.
 
     Args:
         left_out: The taxa that `exclude` or the data's own file removed. They become `exclude`.
+        root: The taxa on one side of a fixed tree's root. They are the `outgroup` if none is given.
     """
     spelled = dict(values)
     for name, setting in getmembers(kind, lambda member: isinstance(member, Setting)):
@@ -27,6 +32,8 @@ def with_own_names(
         elif name in values:
             find = partial(_analysed, taxa=taxa, left_out=left_out, place=f"`{name}`")
             spelled[name] = _respelled(values[name], setting.schema, find)
+    if spelled.get("outgroup") == []:
+        spelled["outgroup"] = list(root)
     return kind(spelled)
 
 
@@ -34,7 +41,7 @@ def _analysed(
     written: list[str], taxa: Sequence[str], left_out: Sequence[str], place: str
 ) -> list[str]:
     # Among the analysed taxa alone, a name that is left out could find a namesake.
-    names = find_names(written, [*taxa, *left_out], place)
+    names = find_names(separated(written, known := [*taxa, *left_out]), known, place)
     if absent := [f"'{name}'" for name in names if name in left_out]:
         raise UserError(
             f"{place} names {listing(absent)}, which `exclude` or the alignment's own file leaves "

@@ -9,6 +9,7 @@ from phylowf.files.text import read_json, write_json
 from phylowf.workflow.failure import logger
 
 READING_NOTES, SUBSET_NOTES = "work/reading_notes.json", "work/subset_notes.json"
+FILE_NOTES = "work/file_notes.json"
 
 
 class Notes(NamedTuple):
@@ -24,8 +25,8 @@ class Notes(NamedTuple):
 
     @classmethod
     def read(cls, dataset: Path) -> "Notes":
-        """Of the jobs that have run. A distance matrix has none."""
-        paths = (dataset / name for name in (READING_NOTES, SUBSET_NOTES))
+        """Of the jobs that have run."""
+        paths = (dataset / name for name in (READING_NOTES, SUBSET_NOTES, FILE_NOTES))
         return cls.of([note for path in paths if path.exists() for note in read_json(path)])
 
 

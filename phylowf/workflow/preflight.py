@@ -7,21 +7,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import DNA
+from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.alignment.frames import check_frames
 from phylowf.alignment.notes import reading_notes, subset_notes
 from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.read import Reading
 from phylowf.alignment.subsets import BY_VERDICT, Subsets
+from phylowf.clock.date_file import read_date_file
 from phylowf.errors import UserError
 from phylowf.files.limits import check_alignment_size
+from phylowf.files.names import find_names, match_names
 from phylowf.treatments.stage import check_treatment, meaning_of
-from phylowf.tree.newick import read_trees
+from phylowf.tree.newick import read_trees, tree_labels
 from phylowf.tree.tree import Taxa
-from phylowf.workflow.ingest import excluded_taxa, ingest, read_fixed_tree
+from phylowf.workflow.ingest import excluded_taxa, ingest
 from phylowf.workflow.naming import with_own_names
 from phylowf.workflow.registry import STAGES
 from phylowf.workflow.settings import Settings
+from phylowf.workflow.user_trees import read_fixed_tree, tree_notes
 
 
 def check_dataset(settings: Settings) -> list[str]:
@@ -36,15 +39,18 @@ def check_dataset(settings: Settings) -> list[str]:
         names = read_matrix(path).taxa
         left_out, states = excluded_taxa(settings.exclude, names, path), ""
         taxa = placed = tuple(name for name in names if name not in left_out)
+        strangers = [name for name in left_out if name not in names]
     else:
-        reading = ingest(path, settings)
+        reading, *_, strangers = ingest(path, settings)
         alignment, subsets = reading.alignment, _checked_subsets(reading, settings)
         _check_constant_sites(alignment, settings)
         notes = reading_notes(reading) + subset_notes(alignment, subsets, settings["genetic_code"])
         taxa, left_out, states = alignment.taxa, reading.deleted, alignment.alphabet.states
         has_trees = settings.trees or settings.fixed_tree
         placed = _placed_taxa(alignment, subsets, settings.analyse) if has_trees else taxa
-    if len(settings.outgroup) >= len(taxa):
+    _check_strangers(strangers, taxa, left_out, settings)
+    outgroup = with_own_names(Settings, settings, taxa, left_out).outgroup
+    if len(outgroup) >= len(taxa):
         raise UserError(f"{path}: `outgroup` names every taxon. Leave the ingroup out of it.")
     optional = [*left_out, *set(taxa).difference(placed)]
     if settings.trees:
@@ -52,11 +58,27 @@ def check_dataset(settings: Settings) -> list[str]:
     read_fixed_tree(settings.fixed_tree, placed, optional)
     for stage in STAGES.values():
         stage.check(with_own_names(stage.settings, settings, taxa, left_out), taxa, states)
+    notes += tree_notes(settings, taxa, left_out, outgroup)
+    if settings["dates"]:
+        notes += read_date_file(settings["dates"], taxa, left_out).notes
     return notes
 
 
+def _check_strangers(names: list[str], taxa: Taxa, left_out: Taxa, settings: Settings) -> None:
+    """A name under `exclude` that the data lack must be in one of the user's trees."""
+    if names:
+        paths = filter(None, (settings.trees, settings.fixed_tree))
+        in_trees = match_names(names, {label for path in paths for label in tree_labels(path)})
+        known = [*taxa, *set(left_out).difference(names)]
+        find_names([n for n in names if n not in in_trees], known, f"{settings.origin}: `exclude`")
+
+
 def _checked_subsets(reading: Reading, settings: Settings) -> Subsets:
-    if reading.alignment.alphabet is not DNA and settings.codon_start:
+    if (
+        reading.alignment.alphabet is PROTEIN
+        and settings.codon_start
+        and not len(reading.layout.protein)
+    ):
         raise UserError(f"{settings.origin}: these are protein sequences. Remove `codon_start`.")
     subsets = Subsets.of(layout_in_use(reading.layout, settings.partitions), settings.codon_start)
     subsets.check(settings.partitions or settings.origin)
@@ -82,7 +104,7 @@ def _check_constant_sites(alignment: Alignment, settings: Settings) -> None:
     if not (counts := settings.constant_sites):
         return
     if alignment.alphabet is not DNA:
-        raise UserError(f"{settings.origin}: these are protein sequences. Remove `constant_sites`.")
+        raise UserError(f"{settings.origin}: there are protein sequences. Remove `constant_sites`.")
     if not any(counts):
         raise UserError("`constant_sites` adds no site. Count those of the whole alignment.")
     place = f"{settings.origin} with `constant_sites`"

@@ -1,6 +1,7 @@
 """The schema of the whole configuration, and reading text as the types that it states."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ import yaml
 
 from phylowf.compilation.source import PACKAGE
 from phylowf.workflow.registry import ANALYSES, SETTINGS, STAGES
+from phylowf.workflow.settings import TAXON
 
 # Installed, the workflow's files are inside the package; in a checkout they are beside it.
 PIPELINE: Path = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parent
@@ -36,8 +38,10 @@ def typed(value: Any, rule: Mapping[str, Any]) -> Any:
         others = rule.get("additionalProperties") or {}
         return {k: typed(v, rule.get("properties", {}).get(k, others)) for k, v in value.items()}
     if kinds == "array" and value is not None:  # one name needs no brackets
-        if isinstance(value, str) and rule.get("items", {}).get("type") == "integer":
-            value = value.split(",")  # as snp-sites prints counts and IQ-TREE takes them
+        # One taxon's name may hold a comma, so there the data decide; see `names.separated`.
+        may_be_one = rule.get("items") == TAXON and rule.get("minItems", 0) < 2
+        if isinstance(value, str) and not may_be_one:
+            value = [word.strip() for word in re.split(r",(?![^{]*\})", value) if word.strip()]
         items = value if isinstance(value, list) else [value]
         return [typed(item, rule.get("items", {})) for item in items]
     if kinds == "boolean" and isinstance(value, str):

@@ -96,11 +96,23 @@ class Settings(Mapping[str, Any]):
     analyse = Setting[list[str]]("the subsets that get trees", {**NAMES, "minItems": 1}, ["all"])
     outgroup = Setting[list[str]]("one taxon or several", TAXA, [], ["Taxon_A"])
     exclude = Setting[list[str]]("taxa to leave out", TAXA, [], ["Taxon_B"])
+    exclude_loci = Setting[list[str]](
+        "loci, or ranges of columns, to leave out", NAMES, [], ["locus_1"]
+    )
+    min_occupancy = Setting[float](
+        "leave out the loci that fewer than this share of the taxa have",
+        {"type": "number", "minimum": 0, "maximum": 1},
+        0,
+        0.5,
+    )
     trees = Setting[str | None](
         "further topologies to score and test", TEXT, example="rivals.nwk", is_file=True
     )
     fixed_tree = Setting[str | None](
-        "use this topology, and search for none", TEXT, example="known.nwk", is_file=True
+        "use this topology and its root, and search for none",
+        TEXT,
+        example="known.nwk",
+        is_file=True,
     )
     support = Setting[int](
         "bootstrap replicates for the NJ and Fitch trees", whole_number(0, 10_000), 100

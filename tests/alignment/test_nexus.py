@@ -128,7 +128,7 @@ def test_deleted_taxa_are_left_out_and_said(file):
         (nexus(after="exset * x = all;"), "excludes every site"),
         (nexus(after="taxset x = A\nexset * y = 1;"), "line 12: the command TAXSET runs on"),
         (nexus(after="[ exset * y = 1;"), "line 12: the [ is never closed"),
-        (nexus("datatype=mixed(dna:1-6,standard:7-12)"), "only one of them"),
+        (nexus("datatype=mixed(dna:1-6,standard:7-12)"), "needs DNA, RNA or protein"),
         (nexus("datatype=dna gap=. matchchar=."), "MATCHCHAR is also"),
         (nexus(matrix=PLAIN.replace("CGT\n", "CG.\n")), "Declare it with GAP="),
         (nexus(matrix=PLAIN.replace("-", ".")), "may stand for a gap, or for the first"),

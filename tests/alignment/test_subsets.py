@@ -28,7 +28,7 @@ def test_partition_files(text):
 
 def test_written_partitions_read_back(random):
     loci = {name: np.flatnonzero(random.random(40) < 0.5) for name in ("a", "b_2")}
-    for text in (nexus_partitions(loci), raxml_partitions(loci, "GTR+G")):
+    for text in (nexus_partitions(loci), raxml_partitions(loci)):
         assert listed(parse_layout(text, 40).loci) == listed(loci)
 
 

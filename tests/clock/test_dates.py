@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from phylowf.clock.dates import read_dates
+from phylowf.clock.date_file import read_date_file
 from phylowf.clock.years import decimal_year, decimal_years
 from phylowf.errors import UserError
 
@@ -37,8 +37,8 @@ def test_dates_as_people_write_them(text, year):
     ],
 )
 def test_names_are_text(file, text):
-    dates, unmatched = read_dates(file(text), TAXA)
-    assert (dates.tolist(), unmatched) == ([1990, 1991, 1992], [])
+    dates, _, notes = read_date_file(file(text), TAXA)
+    assert (dates.tolist(), notes) == ([1990, 1991, 1992], [])
 
 
 WIDE_TABLES = {
@@ -59,7 +59,7 @@ WIDE_TABLES = {
 
 @pytest.mark.parametrize("layout", WIDE_TABLES)
 def test_the_sampling_date_is_found(file, layout):
-    assert read_dates(file(WIDE_TABLES[layout]), ("A", "B"))[0].tolist() == [1994.5, 1995.5]
+    assert read_date_file(file(WIDE_TABLES[layout]), ("A", "B"))[0].tolist() == [1994.5, 1995.5]
 
 
 def test_a_bare_year_among_numbers_stands_as_it_is():
@@ -88,12 +88,12 @@ def test_one_date_can_settle_the_order_of_day_and_month():
 )
 def test_a_table_with_two_readings_is_refused(file, text, message):
     with pytest.raises(UserError, match=re.escape(message)):
-        read_dates(file(text), ("A", "B"))
+        read_date_file(file(text), ("A", "B"))
 
 
 def test_names_match_however_spaces_and_accents_are_encoded(file):
     text = "Homo\xa0sapiens,1990\nPan_paniscus,1991\nZu\u0308rich,1992\n"
-    dates, _ = read_dates(file(text), ("Homo sapiens", "Pan paniscus", "Zürich"))
+    dates, *_ = read_date_file(file(text), ("Homo sapiens", "Pan paniscus", "Zürich"))
     assert dates.tolist() == [1990, 1991, 1992]
 
 
@@ -107,4 +107,76 @@ def test_names_match_however_spaces_and_accents_are_encoded(file):
 )
 def test_faults_are_listed(file, text, message):
     with pytest.raises(UserError, match=re.escape(message)):
-        read_dates(file(text), TAXA)
+        read_date_file(file(text), TAXA)
+
+
+FOUR = ("A", "B", "C c", "D")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B -7.5\nA,C_c,D\t-30:-20\n",
+        "2\nmrca(A,B) -7.5  # a fossil\nmrca(A, C_c, D) b(-30,-20)\n",
+        "A 0\nD 0\nA, B   -7.5\nA,C_c,D -20:-30",
+        'taxa,date\r\n"A,B",-7.5\r\n"A,C c,D",-30:-20\r\n',
+        "A,B;-7,5;\nA,C c,D;-30:-20;\n",
+    ],
+)
+def test_ancestors_dates_are_calibrations(file, text):
+    tips, calibrations, notes = read_date_file(file(text), FOUR)
+    assert tips is None
+    assert calibrations == [
+        {"taxa": ["A", "B"], "age": 7.5},
+        {"taxa": ["A", "C c", "D"], "min": 20, "max": 30},
+    ]
+    assert "calibrates 2 of" in notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("date", "ages"),
+    [("NA:-5", {"min": 5}), ("u(-5)", {"min": 5}), ("-5:NA", {"max": 5}), ("0:-5", {"max": 5})],
+)
+def test_a_range_may_be_open(file, date, ages):
+    assert read_date_file(file(f"root {date}"), FOUR).calibrations == [{"taxa": [*FOUR]} | ages]
+
+
+def test_ancestors_are_dated_back_from_the_latest_tip(file):
+    text = "A 2000.5\nB\t 2010.5\nC_c\t1990:1992\nD   b(2001,2003)\nA,B 1980.5\n"
+    tips, calibrations, notes = read_date_file(file(text), FOUR)
+    assert tips.tolist() == [2000.5, 2010.5, 1991, 2002]
+    assert calibrations == [{"taxa": ["A", "B"], "age": 30}]
+    assert "gets the middle" in notes[0]
+
+
+def test_a_calibration_of_an_excluded_taxon_is_not_moved_to_another_node(file):
+    _, calibrations, notes = read_date_file(file("A,B,E -9\nA,D -20"), FOUR, ["E"])
+    assert calibrations == [{"taxa": ["A", "D"], "age": 20}]
+    assert "because 'E' is left out" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,2 Jul 1994\nB,2 Jul 1995",
+        "name,near,date\nA,B,Jul 1994\nB,x,Jul 1995",
+        "A,x\t1994.5\nB\t1995.5",
+    ],
+)
+def test_a_comma_alone_makes_no_ancestor(file, text):
+    found = read_date_file(file(text), ("A,x" if "A,x" in text else "A", "B"))
+    assert (found.tips.astype(int).tolist(), found.calibrations) == ([1994, 1995], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("A,B 10", "write an age as a negative number"),
+        ("A,B -10\nA,Dd -20", "line 2 names 'Dd' (did you mean 'D'?)"),
+        ("A,B -10my", "cannot read the date '-10my'"),
+        ("A -3\nA,B -10", "no date for 'B'"),
+    ],
+)
+def test_a_doubtful_ancestor_is_refused(file, text, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        read_date_file(file(text), FOUR)

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from phylowf.alignment.alignment import Record
-from phylowf.alignment.alphabet import DNA, PROTEIN, Alphabet
+from phylowf.alignment.alphabet import DNA, PROTEIN
+from phylowf.alignment.declarations import unused_note
 from phylowf.alignment.formats.contents import Contents
 from phylowf.alignment.formats.matching import stands_for_matches, with_matches_expanded
 from phylowf.alignment.formats.nexus_sets import NexusSets
+from phylowf.alignment.formats.nexus_unused import unused_commands
 from phylowf.alignment.layout import Layout
+from phylowf.alignment.ranges import Ranges
+from phylowf.arrays import Integers
 from phylowf.errors import UserError
 from phylowf.files.limits import check_alignment_size
 from phylowf.files.names import match_names
@@ -36,7 +42,7 @@ def read_nexus(text: str, source: str) -> Contents:
         )
     listed = [words(c.text) for c in in_taxa + in_data if c.keyword == "taxlabels"]
     taxa = listed[-1] if listed else []
-    form = _Format(_options(in_data, "format"), source)
+    form = _Format(_options(in_data, "format"), length, source)
     records = _records(matrices[0], form, taxa, count, length, source)
 
     sets = NexusSets(commands, length, source)
@@ -44,23 +50,21 @@ def read_nexus(text: str, source: str) -> Contents:
         layout = sets.layout()
     except UserError as error:
         layout = Layout(length, excluded=sets.excluded(), fault=str(error))
-    notes: tuple[str, ...] = ()
-    if _options(commands, "options").get("gapmode", "").lower() == "newstate":
-        notes = ("The file's GAPMODE makes a gap a state. Here the setting `gaps` decides that.",)
+    notes = unused_note(source, unused_commands(commands, has_matrix=True))
     names = [name for name, _ in records]
     deleted = tuple(name for name in sets.deleted(taxa or names) if name in names)
-    return Contents(records, form.alphabet, layout, deleted, notes)
+    return Contents(records, form.declared, layout, deleted, notes)
 
 
 class _Format:
     """The FORMAT command."""
 
-    def __init__(self, given: dict[str, str], source: str) -> None:
+    def __init__(self, given: dict[str, str], length: int, source: str) -> None:
         def is_on(name: str) -> bool:
             values = [value for key, value in given.items() if key.startswith(name)]
             return bool(values) and values[-1].lower() not in ("no", "false")
 
-        self.alphabet = _alphabet(given.get("datatype", ""), source)
+        self.declared = _declared(given.get("datatype", ""), length, source)
         self.is_interleaved, self.is_transposed = is_on("interl"), is_on("transpose")
         self.has_labels = not is_on("nolabels") and given.get("labels", "").lower() != "no"
         if is_on("tokens") or given.get("statesformat", "statespresent").lower() != "statespresent":
@@ -94,7 +98,9 @@ class _Format:
         members = set(written.upper()) - set("{}(), \t\n")
         if len(members) == 1:
             return members.pop()
-        alphabet = self.alphabet or DNA
+        if len(self.declared) > 1:  # the column's alphabet is not known here
+            return "?"
+        alphabet = PROTEIN if PROTEIN.name in self.declared else DNA
         if alphabet is DNA:
             members = {"T" if member == "U" else member for member in members}
         states = {state for member in members for state in alphabet.ambiguous.get(member, member)}
@@ -110,15 +116,21 @@ def _size(text: str) -> int:
     return int(text[:15]) if re.fullmatch("[0-9]+", text) else 0
 
 
-def _alphabet(datatype: str, source: str) -> Alphabet | None:
-    kinds = re.findall(r"([a-z]+)\s*:", datatype.lower()) or [datatype.lower()]  # MrBayes's MIXED
-    alphabets = {_ALPHABETS.get(kind) for kind in kinds}
-    if datatype and (None in alphabets or len(alphabets) > 1):
-        raise UserError(
-            f"{source}: the DATATYPE is {datatype[:60]}, but phylowf needs DNA, RNA or protein, "
-            "and only one of them. Save those columns alone."
-        )
-    return alphabets.pop()
+def _declared(datatype: str, length: int, source: str) -> dict[str, Integers]:
+    """The columns of each alphabet. MrBayes writes `MIXED(DNA:1-400,PROTEIN:401-700)`."""
+    _, *mixed = re.split(r"([a-z]+)\s*:", datatype.lower().removesuffix(")"))
+    parts = list(zip(mixed[::2], mixed[1::2], strict=True)) or [(datatype.lower(), "all")]
+    declared: dict[str, Integers] = {}
+    for kind, listed in parts if datatype else ():
+        if kind not in _ALPHABETS:
+            raise UserError(
+                f"{source}: the DATATYPE is {datatype[:60]}, but phylowf needs DNA, RNA or "
+                "protein. Save those columns alone."
+            )
+        name = _ALPHABETS[kind].name
+        columns = Ranges(length).read(listed.strip(" ,"), f"{source}, DATATYPE")
+        declared[name] = np.union1d(declared.get(name, columns), columns)
+    return declared
 
 
 def _records(

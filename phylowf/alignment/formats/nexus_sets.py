@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phylowf.alignment.declarations import Declarations, names_a_model, unused_note
+from phylowf.alignment.genetic_codes import code_named
 from phylowf.alignment.layout import Layout, Loci
 from phylowf.alignment.loci import layout_of_sets
 from phylowf.alignment.ranges import Ranges
@@ -20,7 +22,8 @@ _DEFINITION = re.compile(
 )
 # IQ-TREE lets a file and a data type stand before the sites.
 _FILE_AND_TYPE = re.compile(
-    r"(?is)\s*(?:(?P<file>[^:=']*):)?\s*(?:(?:DNA|AA|PROT|NT2AA|CODON)\d*\s*,)?(?P<sites>.*)"
+    r"(?is)\s*(?:(?P<file>[^:=']*):)?\s*"
+    r"(?:(?P<kind>(?:DNA|AA|PROT|NT2AA|CODON|BIN|MORPH)\d*)\s*,)?(?P<sites>.*)"
 )
 _ANALYSES = {"mcmc", "ss", "hsearch", "hs", "bandb", "alltrees", "bootstrap", "jackknife", "nj"}
 _ABBREVIATED = ("exclude", "include", "delete", "undelete", "restore", "weights", "assume")
@@ -40,12 +43,15 @@ class NexusSets:
         self._source = source
         self._sites = Ranges(column_count, _site_labels(commands))
         self._files: set[str] = set()
+        self._types: list[tuple[str, _Definition]] = []
         charsets = list(self._definitions("charset", "locus"))
         check_limit(source, len(charsets), MOST_LOCI, "loci")
         for charset in charsets:
             parts = _FILE_AND_TYPE.match(charset.text)
             assert parts is not None
             text = parts["sites"]
+            if parts["kind"]:
+                self._types.append((parts["kind"], charset))
             if parts["file"]:
                 self._files.add(parts["file"].strip())
                 text = text.strip() or "all"
@@ -59,9 +65,21 @@ class NexusSets:
                 f"({listing(sorted(self._files), 3)}). Give the folder of those files as "
                 "`alignment`, without `partitions`."
             )
-        chosen, notes = self._partition()
-        return layout_of_sets(
-            self._sites.count, self._sites.sets(), chosen, self._positions(), self.excluded(), notes
+        sets, declared = self._sites.sets(), Declarations(self._sites.count, self._source)
+        for kind, charset in self._types:
+            declared.add_model(kind, self._sites.members(charset.name), charset.place)
+        chosen, notes = self._partition(declared)
+        unknown = []
+        for name, columns in self._codes(chosen):
+            if number := code_named(name):
+                declared.add_code(number, columns)
+            else:
+                unknown.append(f"the genetic code '{name[:40]}' (see the setting `genetic_code`)")
+        notes += unused_note(self._source, unknown)
+        return declared.added_to(
+            layout_of_sets(
+                self._sites.count, sets, chosen, self._positions(), self.excluded(), notes
+            )
         )
 
     def excluded(self) -> Integers:
@@ -176,7 +194,7 @@ class NexusSets:
             taken[columns] = True
             yield unquoted((found[1] or "").strip()), name, columns
 
-    def _partition(self) -> tuple[Loci | None, list[str]]:
+    def _partition(self, declared: Declarations) -> tuple[Loci | None, list[str]]:
         """The one that has a star or that MrBayes is told to use, or else the first."""
         partitions = list(self._definitions("charpartition"))
         for counted in self._definitions("partition"):  # MrBayes gives the number of parts first
@@ -199,8 +217,25 @@ class NexusSets:
             if not name or name in loci:
                 name = f"{name or chosen.name}_{number}"
             loci[name] = columns
+            if set_name and label != set_name and names_a_model(label):
+                declared.add_model(label, columns, chosen.place)
         check_limit(self._source, len(loci), MOST_LOCI, "loci")
         return loci, notes
+
+    def _codes(self, loci: Loci | None) -> Iterator[tuple[str, Integers]]:
+        """The genetic codes of a CODESET, and those that MrBayes's LSET gives the loci."""
+        if found := list(self._definitions("codeset")):
+            chosen = next((d for d in reversed(found) if d.is_default), found[0])
+            yield from ((label, columns) for label, _, columns in self._parts(chosen))
+        everything, parts = np.arange(self._sites.count), list((loci or {}).values())
+        for command in self._commands:
+            if command.keyword == "lset" and (name := options(command.text).get("code")):
+                listed = re.search(r"(?i)applyto\s*=\s*\(([^)]*)\)", command.text)
+                if not (listed and parts):
+                    yield name, everything
+                    continue
+                numbers = Ranges(len(parts), what="part").read(listed[1], self._place(command))
+                yield from ((name, parts[number]) for number in numbers)
 
     def _positions(self) -> tuple[Integers, ...]:
         found = list(self._definitions("codonposset"))

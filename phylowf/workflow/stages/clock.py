@@ -1,5 +1,6 @@
 """Roots, tests of the clock, and dates."""
 
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -21,7 +22,7 @@ _CALIBRATION = {
 
 class ClockSettings(LikelihoodSettings):
     dates = Setting[str | None](
-        "a table of the taxa's sampling dates, for the clock stage",
+        "a table of the taxa's sampling dates, or IQ-TREE's date file",
         TEXT,
         example="dates.tsv",
         is_file=True,
@@ -45,22 +46,29 @@ class ClockSettings(LikelihoodSettings):
 
 
 def _plan(shape: Shape, settings: ClockSettings) -> StagePlan:
-    if reason := obstacle(shape) or nucleotide_obstacle(shape):
+    is_mixed = shape.alphabet == "mixed"
+    dna = replace(shape, alphabet="dna") if is_mixed else shape
+    if reason := obstacle(shape) or nucleotide_obstacle(dna):
         return StagePlan(reason)
     if shape.variable_only:
         return StagePlan(
             "variable sites alone have no rate per site; analyse `all` with `constant_sites`"
         )
     return StagePlan(
-        roles=["reversible", "recommended"], batches={"chain": _CHAINS * len(settings.relaxed)}
+        omitted={"protein_in_clock": "it takes the DNA alone"} if is_mixed else {},
+        roles=["reversible", "recommended"],
+        batches={"chain": _CHAINS * len(settings.relaxed)},
     )
 
 
 def _check(settings: ClockSettings, taxa: tuple[str, ...], states: str) -> None:
-    from phylowf.clock.dates import read_dates
+    from phylowf.clock.date_file import read_date_file
 
+    ages = settings.ages or []
     if settings.dates:
-        read_dates(settings.dates, taxa, settings.exclude)
+        dates = read_date_file(settings.dates, taxa, settings.exclude)
+        # Dated tips may set the scale, which only the tree shows.
+        ages = [*ages, *dates.calibrations] if dates.tips is None else ages
     if settings.relaxed and not (settings.dates or settings.ages):
         raise UserError("`relaxed` needs a scale of time. Give `ages` or `dates`.")
     first, second = settings.paralogues or ([], [])
@@ -73,9 +81,10 @@ def _check(settings: ClockSettings, taxa: tuple[str, ...], states: str) -> None:
             raise UserError(
                 f"`ages`: give {listing(given['taxa'])} an `age`, or a `min` below a `max`."
             )
-    if settings.ages and not any({"age", "max"} & {*given} for given in settings.ages):
+    if ages and not any({"age", "max"} & {*given} for given in ages):
         raise UserError(
-            "`ages`: minimum ages alone set no scale. Give one node an `age` or a `max`."
+            f"`{'ages' if settings.ages else 'dates'}`: minimum ages alone set no scale. Give one "
+            "node an `age` or a `max`."
         )
 
 
@@ -88,6 +97,7 @@ STAGE = Stage(
     asked_by=["dates", "paralogues", "ages", "relaxed"],
     plan=_plan,
     planned_by=["relaxed"],
+    parts={"protein_in_clock": "the protein loci in the clock stage"},
     check=_check,
     steps=[
         Step(

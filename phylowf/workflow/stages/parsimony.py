@@ -1,6 +1,6 @@
 """Fitch, Sankoff and probability parsimony."""
 
-from phylowf.workflow.record import Stage, StagePlan, Step, files
+from phylowf.workflow.record import Shape, Stage, StagePlan, Step, files
 from phylowf.workflow.settings import Setting, Settings, one_of
 
 _FOLDER = "parsimony/{subset}"
@@ -30,6 +30,13 @@ class ParsimonySettings(Settings):
     )
 
 
+def _plan(shape: Shape, settings: Settings) -> StagePlan:
+    if reason := shape.obstacle(taxa=(3, 600), most_cells=4_000_000):
+        return StagePlan(reason)
+    omitted = {"protein_in_probability_parsimony": "it takes the DNA alone"}
+    return StagePlan(omitted=omitted if shape.alphabet == "mixed" else {})
+
+
 def _check(settings: ParsimonySettings, taxa: tuple[str, ...], states: str) -> None:
     if settings.costs:
         from phylowf.parsimony.costs import cost_matrix
@@ -43,7 +50,8 @@ STAGE = Stage(
     order=50,
     settings=ParsimonySettings,
     runs="default",
-    plan=lambda shape, _: StagePlan(shape.obstacle(taxa=(3, 600), most_cells=4_000_000)),
+    plan=_plan,
+    parts={"protein_in_probability_parsimony": "the protein loci in probability parsimony"},
     check=_check,
     trees=lambda _: {
         "fitch": f"{_FOLDER}/fitch.nwk",

@@ -1,16 +1,25 @@
 """The matched-pairs tests."""
 
+from phylowf.alignment.genetic_codes import NUMBERS, GeneticCode
 from phylowf.workflow.notes import SUBSET_NOTES
 from phylowf.workflow.record import Shape, Stage, StagePlan, Step, files
-from phylowf.workflow.settings import Setting, Settings, one_of
+from phylowf.workflow.settings import TEXT, Setting, Settings, one_of
 
-_CODES = 1, 2, 3, 4, 5, 6, 9, 10, 11, 12, 13, 14, 15, 16, 21, 22, 23, 24, 25, 26, 29, 30, 33
+_CODE = one_of(*NUMBERS)
 _PASSING = {"nexus": "alignment/passing.nex", "raxml": "alignment/passing.partitions"}
 
 
 class SymmetrySettings(Settings):
-    genetic_code = Setting[int](
-        "NCBI's number for the code, used to check the reading frame", one_of(*_CODES), 1
+    genetic_code = Setting[GeneticCode](
+        "NCBI's number of the genetic code, or that number for each locus",
+        {
+            "type": ["integer", "object"],
+            "if": {"type": "integer"},
+            "then": _CODE,
+            "propertyNames": TEXT,
+            "additionalProperties": _CODE,
+        },
+        1,
     )
     pairs = Setting[str](
         "whose pairs of taxa are listed in symmetry/pairs.tsv", one_of("main", "all"), "main"
