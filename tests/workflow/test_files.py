@@ -230,7 +230,8 @@ def test_a_run_for_one_step_leaves_no_old_report(results):
     (results.parent / "dates.tsv").write_text("t1\t2000\nt2\t2000\nt3\t2000\nt4\t2000\n")
     assert rules_run(snakemake(".", *ARGUMENTS, "--until", "clock")) == {"clock"}
     assert not (results / "report.html").exists()
-    assert rules_run(snakemake(".", *ARGUMENTS)) == {"relaxed", "figures", "provenance", "report"}
+    rest = {"relaxed", "file_notes", "figures", "provenance", "report"}
+    assert rules_run(snakemake(".", *ARGUMENTS)) == rest
     note = read_table(results / "d/clock/all/tip_dates.tsv")["note"][0].capitalize()
     assert note in (results / "report.html").read_text()
     assert note not in old
