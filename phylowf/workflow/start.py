@@ -89,11 +89,20 @@ def _refuse_unmarked(folder: Folder, name: str, marks: list[str], remedy: str) -
 
 
 def _refuse_namesake(folder: Folder, earlier: Description | None, now: Description) -> None:
-    if earlier and earlier.origin != now.origin:
+    if earlier and not _has_same_data(folder, earlier, now):
         raise UserError(
             f"{folder.root / encoded(now.name)} holds the results for {earlier.origin}, which has "
             f"the same name as {now.origin}. Add name=something to --config."
         )
+
+
+def _has_same_data(folder: Folder, earlier: Description, now: Description) -> bool:
+    """By its path, by its content, or by its place in a folder that has moved with the results."""
+    before, after, around = Path(earlier.origin), Path(now.origin), folder.root.resolve().parent
+    if before == after or earlier.inputs.get(earlier.origin) == now.inputs[now.origin]:
+        return True
+    place = after.relative_to(around).parts if after.is_relative_to(around) else ()
+    return not before.exists() and before.parts[-len(place) :] == place
 
 
 def _protect_users_files(folder: Folder, configuration: Configuration, survey: Survey) -> None:
