@@ -10,7 +10,7 @@ ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 run: .venv/installed
 	$(PHYLOWF) $(ARGS)
 
-papers: .venv/installed
+papers: .venv/installed-studies
 	$(PHYLOWF) --configfile config/papers.yaml $(ARGS)
 
 test: .venv/installed-dev

@@ -10,7 +10,7 @@ dependencies:
   - jinja2 >=3.1
   - jsonschema >=4.18
   - matplotlib-base >=3.9
-  - msprime >=1.3
+  - msprime >=1.3.2
   - numba >=0.61
   - numpy >=2
   - pandas >=2.2

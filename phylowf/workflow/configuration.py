@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,11 @@ def _whole(values: Layer, place: str) -> Configuration:
         raise UserError(f"{place}: there is no dataset. Add one under `datasets`.")
     if values["replication"] and (absent := set(replication.DATASETS) - set(datasets)):
         raise UserError(f"{place}: `replication` needs {listing(sorted(absent))} of papers.yaml.")
+    if "recombination" in values["studies"] and not find_spec("msprime"):
+        raise UserError(
+            f"{place}: the study `recombination` needs msprime. Install phylowf's extra `studies`, "
+            "as with pip install '.[studies]'."
+        )
     for key in ("results", "data_dir"):
         values[key] = os.path.normpath(Path(values[key]).expanduser())
         if re.search("[{}]", values[key]):

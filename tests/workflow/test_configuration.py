@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 import yaml
@@ -141,3 +142,10 @@ def test_the_long_jobs_threads_and_resources_follow_from_the_shape(alphabet):
     assert (small.threads, large.threads) == (1, 8)
     assert forecast_megabytes(small) < 2000 < large.megabytes < forecast_megabytes(large)
     assert forecast_minutes(small) < 30 < large.cpu_seconds / 60 / 8 < forecast_minutes(large)
+
+
+def test_only_the_study_of_recombination_needs_msprime(monkeypatch):
+    monkeypatch.setitem(sys.modules, "msprime", None)
+    assert load_configuration([], {"studies": {"felsenstein": 1}}).studies == {"felsenstein": 1}
+    with pytest.raises(UserError, match="extra `studies`"):
+        load_configuration([], {"studies": {"recombination": 1}})
