@@ -81,6 +81,10 @@ READERS = {
         ["name,host,date\nA,x,1994\nB,x,1994.5\nC,x,1994-07-02\nD,x,2 Jul 1994\n"],
     ),
     "wide dates": (lambda path: read_date_file(path, TAXA[:2]), [*WIDE_TABLES.values()]),
+    "ancestors' dates": (
+        lambda path: read_date_file(path, TAXA),
+        ["A,B -10\nmrca(A,C) b(-30,-20)\nroot NA:-40\n", "A 1\nB 2:4\nC 3\nD 4\nA,B -5\n"],
+    ),
     "costs": (
         lambda path: cost_matrix(path, "ACGT"),
         ["\tA\tC\tG\tT\nA\t0\t5\t2\t5\nC\t5\t0\t5\t2\nG\t2\t5\t0\t5\nT\t5\t2\t5\t0\n"],

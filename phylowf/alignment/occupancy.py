@@ -16,11 +16,10 @@ UNASSIGNED = "unassigned"  # in `exclude_loci`, the columns that are in no locus
 
 def sites_with_data(alignment: Alignment, loci: Loci) -> Integers:
     """How many of each locus's sites are neither gaps nor unknown, taxa by loci."""
-    counts = np.zeros((len(alignment.taxa), len(loci)), int)
-    for number, sites in enumerate(loci.values()):
-        own = alignment.at(sites)
-        counts[:, number] = np.count_nonzero(own.masks() != own.alphabet.any_state, axis=1)
-    return counts
+    sites, ends = np.concatenate([*loci.values()]), np.cumsum([len(own) for own in loci.values()])
+    is_stated = alignment.alphabet.masks != alignment.alphabet.any_state
+    rows = (is_stated[row][sites] for row in alignment.with_distinct_states().symbols)
+    return np.array([np.add.reduceat(row, [0, *ends[:-1]], dtype=int) for row in rows])
 
 
 def sparse_loci(alignment: Alignment, loci: Loci, least: float) -> list[str]:

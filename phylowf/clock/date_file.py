@@ -9,14 +9,14 @@ from phylowf.arrays import Floats
 from phylowf.clock.dates import parse_dates
 from phylowf.clock.years import decimal_year, looks_like_date
 from phylowf.errors import UserError, listing
-from phylowf.files.names import find_names, match_names
+from phylowf.files.names import NameIndex, find_names, match_names
 from phylowf.files.text import PathLike, read_text
 from phylowf.tree.tree import Taxa
 
 # `A,B -10`, `mrca(A,B) -20:-10` or, from a spreadsheet, `"A,B",-10`.
 _ANCESTOR = re.compile(
-    r'(?i)\s*(?:"?mrca\((?P<lsd>[^()]*)\)"?[\s;,]+|"(?P<quoted>[^"]*,[^"]*)"[\s;,]+'
-    r'|(?P<bare>[^"\t;]*,[^"\t;]*?[^"\s;,]|root)[\s;]+)"?(?P<date>[^\s;,"]+(?:,[0-9]+)?)"?[\s;,]*'
+    r'(?i)\s*+(?:"?mrca\((?P<lsd>[^()]*)\)"?[\s;,]+|"(?P<quoted>[^"]*,[^"]*)"[\s;,]+'
+    r'|(?P<bare>[^"\t;,]*+,[^"\t;]*?[^"\s;,]|root)[\s;]+)"?(?P<date>[^\s;,"]+(?:,[0-9]+)?)"?[\s;,]*'
 )
 _BOUNDS = {
     r"b\(([^(),]+),\s*([^(),]+)\)": r"\1:\2",
@@ -87,18 +87,18 @@ def _with_plain_ranges(line: str) -> str:
 
 def _ancestors(lines: list[str], known: Taxa, source: str) -> dict[int, _Ancestor]:
     """By the line's index. A row of a comma-separated table of tips is none."""
-    found, doubtful = {}, {}
+    found, doubtful, index = {}, {}, NameIndex(known)
     for number, line in enumerate(lines):
         if not ((parts := _ANCESTOR.fullmatch(line)) and re.search("[0-9]", parts["date"])):
             continue
         listed = parts["lsd"] or parts["quoted"] or parts["bare"] or ""
         names = [word.strip() for word in listed.split(",") if word.strip()]
         ancestor = _Ancestor(f"{source}, line {number + 1}", names, parts["date"])
-        matched = match_names(names, known)
+        matched = [word for word in names if any(index.candidates(word))]
         others = [word for word in names if word not in matched]
         if not others and len(names) > 1 and listed not in known:
             found[number] = ancestor
-        elif match_names([listed], known) and len(matched) < 2:
+        elif any(index.candidates(listed)) and len(matched) < 2:
             continue  # it is a tip's name
         elif listed.lower() == "root":
             doubtful[number] = ancestor._replace(names=[])

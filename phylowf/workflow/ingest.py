@@ -70,7 +70,7 @@ def _without_loci(reading: Reading, layout: Layout, names: Sequence[str], least:
     loci = {
         name: sites for name, sites in layout.as_sites(layout.loci).items() if name not in names
     }
-    sparse = sparse_loci(reading.alignment, loci, least) if least else []
+    sparse = sparse_loci(reading.alignment, loci, least) if least and loci else []
     if not (names or sparse):
         return reading
     excluded = np.union1d(layout.excluded, named_columns([*names, *sparse], layout))
