@@ -50,7 +50,7 @@ def read_date_file(path: PathLike, taxa: Taxa, left_out: Sequence[str] = ()) -> 
     lines = ["" if number in ancestors else line for number, line in enumerate(lines)]
 
     tips = None
-    if not ancestors or _dates_tips(lines, known):
+    if not ancestors or _dates_tips(lines, known, str(path)):
         tips, unmatched = parse_dates(_in_two_columns(lines), str(path), taxa, left_out)
         if unmatched:
             notes.append(
@@ -110,12 +110,20 @@ def _ancestors(lines: list[str], known: Taxa, source: str) -> dict[int, _Ancesto
     return dict(sorted((found | (doubtful if found else roots)).items()))
 
 
-def _dates_tips(lines: list[str], known: Taxa) -> bool:
-    """Whether any tip has a date other than 0."""
-    dated = [line for line in lines if not re.fullmatch(r".*[\s;,]0(\.0*)?[\s;,]*|\s*#\s.*", line)]
-    cells = (cell.strip(' "') for line in dated for cell in re.split(r"[\t;,]| +(?=\S+\s*$)", line))
-    rows = [line for line in dated if len(re.findall(r"[^\s;,]+", line)) > 1]
-    return bool(rows and match_names(filter(None, cells), known))
+def _dates_tips(lines: list[str], known: Taxa, source: str) -> bool:
+    """Whether any tip has a date other than 0. If none has, no other line may hold a date."""
+    silent = r".*[\s;,]0(\.0*)?[\s;,]*|\s*#.*|[\s;,]*[0-9]*[\s;,]*"  # LSD begins with a count
+    rows = {n: line for n, line in enumerate(lines, 1) if not re.fullmatch(silent, line)}
+    cells = (re.split(r"[\t;,]| +(?=\S+\s*$)", line) for line in rows.values())
+    if match_names({cell.strip(' "') for own in cells for cell in own} - {""}, known):
+        return True
+    for number, line in rows.items():
+        if re.search(r"[\s;,]-[0-9]", line):
+            raise UserError(
+                f"{source}, line {number}: cannot read {line.strip()[:60]!r}. Write the taxa with "
+                "commas between them, and then their ancestor's date, as in 'A,B -50'."
+            )
+    return False
 
 
 def _in_two_columns(lines: list[str]) -> str:

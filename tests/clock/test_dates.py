@@ -174,6 +174,8 @@ def test_a_comma_alone_makes_no_ancestor(file, text):
         ("A,B 10", "write an age as a negative number"),
         ("A,B -10\nA,Dd -20", "line 2 names 'Dd' (did you mean 'D'?)"),
         ("A,B -10my", "cannot read the date '-10my'"),
+        ("A,B -10\nnode7 -20", "line 2: cannot read 'node7 -20'"),
+        ("A,B -10\nA,", "no date for 'B'"),
         ("A -3\nA,B -10", "no date for 'B'"),
     ],
 )

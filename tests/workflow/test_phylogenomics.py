@@ -1,8 +1,10 @@
 """A folder of DNA and protein loci, a rooted tree and IQ-TREE's dates, through the workflow."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from snakemake.iocontainers import Namedlist
 
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.alignment.read import write_fasta
@@ -11,6 +13,8 @@ from phylowf.seeds import generator
 from phylowf.studies.sequences import evolve
 from phylowf.tables import read_table
 from phylowf.tree.newick import parse_tree
+from phylowf.workflow.clock_inputs import ClockInputs
+from phylowf.workflow.registry import STEPS
 from tests.examples import related_sequences
 from tests.runs import configured, phylowf
 
@@ -75,3 +79,22 @@ def test_the_report_shows_who_lacks_what(finished):
     assert (
         "1 of the 2 analysed loci have every taxon" in (results.parent / "report.html").read_text()
     )
+
+
+def test_of_both_alphabets_the_clock_takes_the_dna(finished):
+    results = finished[0]
+    files = {
+        "sequences": results / "alignment/all.fasta",
+        "summary": results / "work/summary.json",
+        "fits": results / STEPS["likelihood"].outputs["fits"].format(subset="dna"),
+    }
+    inputs = ClockInputs(
+        SimpleNamespace(
+            input=Namedlist(fromdict={name: str(path) for name, path in files.items()}),
+            wildcards=SimpleNamespace(subset="all"),
+            params=SimpleNamespace(job={"settings": {"codon_start": None}}),
+        )
+    )
+    assert inputs.sites("all").tolist() == [*range(80, 680)]
+    free = inputs.free()
+    assert (free.part.site_count, free.tree) == (600, TREE)
