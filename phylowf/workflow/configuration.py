@@ -70,7 +70,7 @@ def load_configuration(
     for_datasets = {key: options.pop(key) for key in list(options) if key in DATASET_KEYS}
     _merge(merged, _checked(options, source, Path.cwd()))
     if one_file is not None:
-        name = name or _name_of(one_file)
+        name = name or name_of(one_file)
         merged["datasets"] = {name: merged["datasets"].get(name, {})}
     for_all = {"datasets": dict.fromkeys(merged["datasets"], for_datasets)}
     _merge(merged, _checked(for_all, source, Path.cwd()))
@@ -116,7 +116,7 @@ def _whole(values: Layer, place: str) -> Configuration:
     return Configuration(**values)
 
 
-def _name_of(path: object) -> str:
+def name_of(path: object) -> str:
     return Path(Path(str(path)).name.removesuffix(".gz")).stem
 
 

@@ -18,7 +18,7 @@ from phylowf.workflow.messages import EXPECTED_SECONDS, label
 from phylowf.workflow.registry import STAGE_OF
 
 _LEAST_SILENCE, _MOST_SILENCE = 20, 600  # seconds; between them, a fifth of the time so far
-_OF_FAILED_JOBS = ("RuleException", "CalledProcessError", "SpawnedJobError", "WorkflowError")
+_OF_FAILED_SCRIPTS = "RuleException", "CalledProcessError", "SpawnedJobError"
 _MOST_TELLING_LINES = 3
 
 
@@ -64,12 +64,18 @@ class BriefConsole:
                 self._say_why("a group of jobs", details.get("aux_logs") or [], True)
             case LogEvent.ERROR:
                 self._is_idle = False
-                return not (self._has_failed and details.get("exception") in _OF_FAILED_JOBS)
+                return not self._only_repeats(details.get("exception"))
             case _:
                 is_warning = record.levelno >= logging.WARNING
                 runs_jobs = os.environ.get(claim.VARIABLE)
                 return not runs_jobs or (is_warning and not self._has_failed)
         return False
+
+    def _only_repeats(self, exception: str | None) -> bool:
+        """Whether an error says no more than that a job failed, before or after that is told."""
+        if exception in _OF_FAILED_SCRIPTS:
+            return self._has_failed or bool(self._running)
+        return exception == "WorkflowError" and self._has_failed
 
     def close(self) -> None:
         if self._is_idle and not self._is_closed.is_set():

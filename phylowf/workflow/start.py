@@ -24,14 +24,17 @@ from phylowf.workflow.survey import Survey
 Notice = tuple[str, str]  # a dataset's folder or nothing, and a few sentences
 
 
-def start(fingerprints: Fingerprints, is_unnamed: bool = False) -> tuple[Survey, list[Notice]]:
+def start(
+    fingerprints: Fingerprints, is_unnamed: bool = False, folder: Folder | None = None
+) -> tuple[Survey, list[Notice]]:
     """Take the results folder, and return its survey and what the user should be told.
 
     Args:
         is_unnamed: Whether the one dataset took its name from its file.
+        folder: The results, if the caller has more to set aside with them.
     """
     configuration = fingerprints.configuration
-    folder = Folder(Path(configuration.results))
+    folder = folder or Folder(Path(configuration.results))
     datasets = [encoded(name) for name in configuration.datasets]
     _refuse_foreign_folders(folder, datasets)
     new = [dataset for dataset in datasets if not (folder.root / dataset / DESCRIPTION).exists()]
@@ -92,7 +95,7 @@ def _refuse_namesake(folder: Folder, earlier: Description | None, now: Descripti
     if earlier and not _has_same_data(folder, earlier, now):
         raise UserError(
             f"{folder.root / encoded(now.name)} holds the results for {earlier.origin}, which has "
-            f"the same name as {now.origin}. Add name=something to --config."
+            f"the same name as {now.origin}. Give it another with --name, or name= after --config."
         )
 
 

@@ -1,10 +1,12 @@
 import shutil
+import subprocess
+import time
 
 import pytest
 
 from phylowf.tables import read_table
 from tests.examples import ROOT
-from tests.runs import configured, differing, run
+from tests.runs import ENVIRONMENT, configured, differing, run
 
 pytestmark = pytest.mark.slurm
 
@@ -35,3 +37,30 @@ def test_the_users_settings_reach_the_jobs(tmp_path):
     )
     assert read_table(tmp_path / "results/a%20b/clock/all/test.tsv")["model"][0] == "GTR"
     assert "a b: the clock stage" in output
+
+
+def first_job(folder):
+    """The command that submits one job, for a dataset whose folder has a percent sign."""
+    shutil.copy(ROOT / "resources/weng_example1.fasta", folder / "a b.fasta")
+    options = *NO_ACCOUNTING, *map(str, IMPATIENT), "--retries=0", "--until", "ingest"
+    return "phylowf", "run", "a b.fasta", "--slurm", "--", *options
+
+
+def test_slurms_reason_for_a_refusal_is_shown(tmp_path):
+    too_much = "--set-resources", "ingest:mem_mb=900000"
+    output = run(tmp_path, *first_job(tmp_path), *too_much, succeeds=False)
+    assert "a b ingest failed" in output
+    assert "Memory specification can not be satisfied" in output
+
+
+def test_a_killed_job_is_shown_with_slurms_log(tmp_path):
+    options = {"env": ENVIRONMENT, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(first_job(tmp_path), cwd=tmp_path, **options) as process:
+        while not (logs := list(tmp_path.glob(".snakemake/slurm_logs/*/*/*.log"))):
+            assert process.poll() is None
+            time.sleep(0.05)
+        run(tmp_path, "scancel", logs[0].stem)
+        output = process.stderr.read()
+    assert "SLURM status is: 'CANCELLED'" in output
+    assert logs[0].name in output
+    assert f"JOB {logs[0].stem} ON" in output

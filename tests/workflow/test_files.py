@@ -265,6 +265,7 @@ def test_a_full_disk_gets_a_plain_message(results):
     assert "Free some space" in output
     assert "big ingest failed; see results/big/logs/ingest.log" in output
     assert "Traceback" not in output
+    assert "CalledProcessError" not in output
     assert "fault in phylowf" not in output
 
 
