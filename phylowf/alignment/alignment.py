@@ -204,9 +204,13 @@ def _lacks_constant_sites(symbols: Integers, alphabet: Alphabet) -> bool:
     """
     stated = np.where(alphabet.masks == alphabet.any_state, 0, alphabet.masks)
     seen = np.zeros(symbols.shape[1], stated.dtype)
+    shared = np.full_like(seen, alphabet.any_state)
     for row in symbols:
         seen |= stated[row]
-    _, constant, two_states, *more = np.bincount(np.bitwise_count(seen), minlength=3)
+        shared &= alphabet.masks[row]
+    # A column of one symbol is constant, though that symbol, like R, may allow two states.
+    counts = np.where(seen == shared, 1, np.bitwise_count(seen))
+    _, constant, two_states, *more = np.bincount(counts[seen > 0], minlength=3)
     return bool(
         two_states >= max(_FEWEST_VARIABLE_SITES, sum(more))
         and constant <= _MOST_CONSTANT_SHARE * two_states

@@ -24,6 +24,7 @@ from phylowf.likelihood.engine.slabs import Slabs
 from phylowf.tree.tree import Taxa, Tree
 
 MOST_STRATA = 255
+_MOST_GROUPS, _FEWEST_RECODED_SITES = 6, 30
 PURINES_AND_PYRIMIDINES = "RY"
 
 
@@ -270,16 +271,30 @@ def _by_alphabet(
     """Each part's name, columns, masks and states, with its recoded columns set apart."""
     masks, is_recoded = alignment.masks(), recoded_columns(alignment)
     is_blank = (masks == alignment.alphabet.any_state).all(axis=0)
+    masks, states = _as_groups(masks, alignment.alphabet)
     for name, at in parts.items():
         own = is_recoded[at]
         if own.any() and (own | is_blank[at]).all():
             own = np.ones(len(at), bool)
         if not own.all():
-            yield name, at[~own], masks[:, at[~own]], alignment.alphabet.states
+            yield name, at[~own], masks[:, at[~own]], states
         if own.any():
             # The bits of A and C stand for the purines and the pyrimidines.
             halved = masks[:, at[own]] & np.uint8(0b11)
             yield name if own.all() else f"{name} (RY)", at[own], halved, PURINES_AND_PYRIMIDINES
+
+
+def _as_groups(masks: Integers, alphabet: Alphabet) -> tuple[Integers, str]:
+    """The masks and states of protein that has so few letters that they must stand for groups."""
+    seen = int(np.bitwise_or.reduce(masks[np.bitwise_count(masks) == 1], initial=0))
+    used = [state for state in range(alphabet.size) if seen >> state & 1]
+    if alphabet.size <= _MOST_GROUPS or not 2 <= len(used) <= _MOST_GROUPS:
+        return masks, alphabet.states
+    if masks.shape[1] < _FEWEST_RECODED_SITES:
+        return masks, alphabet.states
+    grouped = sum((masks >> state & 1) << bit for bit, state in enumerate(used))
+    grouped = np.where(grouped, grouped, (1 << len(used)) - 1).astype(np.uint8)
+    return grouped, "".join(alphabet.states[state] for state in used)
 
 
 def _anchors(alignment: Alignment, outgroup: Sequence[str]) -> tuple[int, ...]:

@@ -143,9 +143,10 @@ def test_the_rules_for_a_status(random, usual, recommended, support, expected):
     contests = {split: Contest(quartet, rival, *leads, np.ones(1000))}
     if recommended < 0:
         contests[other] = Contest(rival, quartet, *-leads, np.ones(1000))
-    found = statuses(contests, quartet, quartet if recommended > 0 else rival, {split: support})
+    supports = {split: support, other: 1 - support}
+    found = statuses(contests, quartet, quartet if recommended > 0 else rival, supports)
     assert found[split] is expected
-    assert (found.get(other) is Status.RECOVERED) == (expected is Status.ARTEFACT)
+    assert (found.get(other) is Status.RECOVERED) == (expected is Status.ARTEFACT and support < 0.5)
 
 
 @pytest.mark.parametrize(("support", "expected"), [(0.8, Status.UNSETTLED), (0.4, Status.SUSPECT)])

@@ -62,7 +62,7 @@ class CladeVerdicts:
         model = self.roles["recommended"]
         usual, recommended = self.tree("usual"), self.tree("recommended")
         found = statuses(self.contests, usual, recommended, self.supports[model])
-        if len(self.contenders.models) == 1:  # nothing was tried that could expose an artefact
+        if all(model == model.usual for model in self.contenders.models):  # none frees composition
             found = dict.fromkeys(found, Status.UNSETTLED)
         named = {split_of(names, usual) for names in self.named.values()}
         for split in (split for split in found if split in named):

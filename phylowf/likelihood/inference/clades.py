@@ -221,7 +221,8 @@ def statuses(
             return Status.UNSETTLED
         if split not in usual.splits:
             replaces = any(not are_compatible(split, artefact) for artefact in artefacts)
-            return Status.RECOVERED if replaces else Status.UNSETTLED
+            has_majority = support.get(split, 0.0) > _MAJORITY
+            return Status.RECOVERED if replaces and has_majority else Status.UNSETTLED
         if split in accused:
             return Status.SUSPECT
         is_firm = support.get(split, 0.0) >= ROBUST_SUPPORT and not contests[split].is_suspect

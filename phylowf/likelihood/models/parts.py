@@ -20,8 +20,7 @@ Values = Mapping[str, Floats]
 
 _CEILING = 1e4
 _DISFAVOURED = 0.03  # the weight of a state that a small alphabet's profile does not favour
-# They keep the profile of a class with few sites finite, and protein's near the published one.
-_TILT_STIFFNESS, _PROTEIN_TILT_STIFFNESS = 0.25, 0.5
+_TILT_STIFFNESS = 0.5  # keeps an estimated profile near the published one
 _LEAST_SHARE = 1e-9
 MOST_PROFILE_SETS = 3
 _GC_RICH_STATES = {4: "CG", 20: "GARP"}
@@ -213,13 +212,13 @@ class Paces(Component):
     """How fast the sites of each profile evolve. The mean over a stratum's sites is one."""
 
     def __init__(self, part: Part, profiles: int) -> None:
-        if profiles > 1:
+        if profiles > 1 and len(part.states) == 20:
             start = np.zeros((_profile_sets(part), profiles))
             self.parameters = (Parameter("pace", start, start.size - len(start), np.inf, 1.0),)
 
     def factors(self, values: Values, shares: Floats) -> Floats:
         """Strata by profiles."""
-        factors = np.exp(np.clip(values.get("pace", 0.0), -10, 10))
+        factors = np.exp(np.clip(values.get("pace", 0 * shares), -10, 10))
         return factors / (factors * shares).sum(axis=1, keepdims=True)
 
     def slopes(
@@ -264,11 +263,10 @@ class Composition(Component):
         self.parameters = (Parameter("shift", shift, shift.size - strata),)
         if model.profiles:
             self.parameters += (Parameter("shares", shares, shares.size - strata, _CEILING),)
-        if model.profiles and (model.refits_profiles or len(part.states) < 20):
-            stiffness = _PROTEIN_TILT_STIFFNESS if model.refits_profiles else _TILT_STIFFNESS
+        if model.refits_profiles:
             sets, (count, size) = _profile_sets(part), self.profiles.shape
             tilt, free = np.zeros((sets, count, size)), sets * (count - 1) * (size - 1)
-            self.parameters += (Parameter("tilt", tilt, free, np.inf, stiffness),)
+            self.parameters += (Parameter("tilt", tilt, free, np.inf, _TILT_STIFFNESS),)
 
     def shift_towards(self, frequencies: Floats, shares: Floats) -> Floats:
         """The shift with which each stratum's classes have these frequencies on average."""
