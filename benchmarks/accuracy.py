@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from phylowf.clock.dating import date_tips
 from phylowf.clock.free import Free
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import Exploration, explore, search
-from phylowf.likelihood.inference.contenders import Contenders
+from phylowf.likelihood.fit import fit_like
+from phylowf.likelihood.general import fit_general
 from phylowf.likelihood.model_test import ModelTest, bootstrap, bootstrap_test, edge_table
-from phylowf.likelihood.models import BH, BH_G, GTR, GTR_G, PAIRS, Model, general_parameter_count
+from phylowf.likelihood.models import BH, BH_G, GTR, GTR_G, PAIRS, general_parameter_count
+from phylowf.likelihood.optimise.maximise import QUICK
 from phylowf.likelihood.stage import infer
+from phylowf.likelihood.tasks import plan
+from phylowf.likelihood.tasks.plan import best_trees
 from phylowf.seeds import generator
 from phylowf.studies.sequences import clock_tree, evolve, random_tree
 from phylowf.symmetry.subsets import PairTests
@@ -37,19 +41,6 @@ RATE = 0.002
 
 def is_violated(sites: Alignment) -> bool:
     return bool(PairTests.of(sites).summary()["p"] < LEVEL)
-
-
-def contenders(
-    sites: Alignment, prepared: Data, models: tuple[Model, ...], by_search: bool = False
-) -> Contenders:
-    """As the workflow finds them with its default settings, or by search on few taxa too."""
-    if by_search or len(sites.taxa) > 8:
-        found = search(prepared, sites, models, range(4), seed=1)
-    else:
-        found = explore(sites, prepared, models, seed=1)
-    return Contenders.of(
-        prepared, models, Exploration.from_batches([found.to_json()], sites.taxa), seed=1
-    )
 
 
 def beside_iqtree(folder: Path, true: Tree, gc: list[float], sites: int, runs: int) -> np.ndarray:
@@ -95,7 +86,7 @@ def stationary(_: Path) -> Iterator[Row]:
             np.arange(1500), "auto", general_parameter_count(BH_G, 7)
         )
         prepared = Data.of(drawn, parts)
-        test = ModelTest.of(prepared, GAMMA, contenders(drawn, prepared, (GTR_G,)).best(GTR_G).tree)
+        test = ModelTest.of(prepared, GAMMA, best_trees(prepared, (GTR_G,)).best(GTR_G).tree)
         rows.append((is_violated(drawn), *rejections(prepared, test, 99, number)))
     violated, corrected, plain = np.mean(rows, axis=0)
     yield study_row("Stationary alignments: violated", 200, violated, "at most 0.08")
@@ -136,7 +127,9 @@ def edges(_: Path) -> Iterator[Row]:
 
 def agrees_with_enumeration(sites: Alignment) -> bool:
     prepared = Data.of(sites)
-    found = [contenders(sites, prepared, GAMMA, by_search) for by_search in (False, True)]
+    found = [best_trees(prepared, GAMMA)]
+    with patch.object(plan, "can_enumerate", return_value=False):
+        found.append(best_trees(prepared, GAMMA))
     return all(found[0].best(model).tree == found[1].best(model).tree for model in GAMMA)
 
 
@@ -159,9 +152,13 @@ def eight_taxa(_: Path) -> Iterator[Row]:
 def neighbours(_: Path) -> Iterator[Row]:
     sites = alignment("laurasiatherian")
     prepared = Data.of(sites, outgroup=["Platypus"])
-    found = contenders(sites, prepared, GAMMA)
+    found = best_trees(prepared, GAMMA)
     best = found.best(BH_G)
-    gains = [found.fit(BH_G, tree).score - best.score for _, tree in nni_neighbours(best.tree)]
+    gains = [
+        fit_general(BH_G, prepared, tree, 1, known=fit_like(best, prepared, tree, QUICK)).score
+        - best.score
+        for _, tree in nni_neighbours(best.tree)
+    ]
     case = "Laurasiatherians: the best gain of a refitted interchange"
     yield study_row(case, len(gains), max(gains), "at most 0.1")
 
@@ -193,7 +190,7 @@ def dated_by_baseml(folder: Path) -> Iterator[Row]:
     for name in ("dengue4", "hiv2"):
         sites = alignment(name)
         dates, prepared = read_dates(data(name, "dates.tsv"), sites.taxa)[0], Data.of(sites)
-        free = Free.of(GTR_G, prepared, contenders(sites, prepared, (GTR_G,)).best(GTR_G).tree)
+        free = Free.of(GTR_G, prepared, best_trees(prepared, (GTR_G,)).best(GTR_G).tree)
         ours = free.clock(ages=(dates.max() - dates) / np.ptp(dates))[1]
         tree = ours.tree.with_lengths(None)
         theirs = baseml(folder, sites, [tree], True, True, dates, folder / "baseml")

@@ -17,7 +17,7 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.models.fitter import QUICK
+from phylowf.likelihood.optimise.maximise import QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
 from phylowf.seeds import generator

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from benchmarks.accuracy import contenders
 from benchmarks.artefacts import OUTGROUPS
 from benchmarks.measure import Row, alignment, data, main, timed
 from benchmarks.programs import (
@@ -31,15 +30,15 @@ from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.matrix import Matrix
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import Exploration, fit_each, search_under
-from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
-from phylowf.likelihood.inference.contenders import Contenders
+from phylowf.likelihood.explore import fit_each
+from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.resampling import topology_tests
 from phylowf.likelihood.model_test import bootstrap
 from phylowf.likelihood.models import BH, GTR, PAIRS, Model
 from phylowf.likelihood.models.nucleotide.fitting import process_of
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.stage import infer
+from phylowf.likelihood.tasks.plan import best_trees
 from phylowf.parsimony.branch_and_bound import branch_and_bound
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
@@ -87,11 +86,10 @@ def for_cogent3(sites: Alignment) -> Any:
 
 def hominoid_trees(folder: Path) -> Iterator[Row]:
     (sites, prepared), trees = hominoids(), list(all_topologies(BEST.taxa))
-    explored = fit_each(prepared, PAIRS["equal"], trees).to_json()
-    ranked = Exploration.from_batches([explored], BEST.taxa)
     once, fits = timed(lambda: [fit_tree(BH, prepared, tree) for tree in trees], 3)
-    extra, fitted = timed(lambda: Contenders.of(prepared, PAIRS["equal"], ranked, 1), 3)
-    ours, sequences = (once + extra) / len(fits), for_cogent3(sites)
+    both = timed(lambda: fit_each(prepared, PAIRS["equal"], trees), 3)[0]
+    whole, fitted = timed(lambda: best_trees(prepared, PAIRS["equal"]), 3)
+    ours, sequences = (once + whole - both) / len(fits), for_cogent3(sites)
 
     leaders = fitted.ranking(BH)[:3]
     cogent3_fit("BH", sequences, BEST)
@@ -145,7 +143,7 @@ def usual_search(name: str) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
         sites, prepared, (usual, *_) = warmed(name)
         peer = iqtree_search(folder, sites, "-m", iqtree_model(usual.name, "FO"))
-        seconds, found = timed(lambda: contenders(sites, prepared, (usual,)).best(usual))
+        seconds, found = timed(lambda: best_trees(prepared, [usual]).best(usual))
         note = f"{usual.name} ends {found.score - peer.log_likelihood:+.2f} from its"
         yield row(f"Usual search, {name}: IQ-TREE", seconds, peer.cost.cpu_s, 5, note)
 
@@ -156,14 +154,10 @@ def usual_search(name: str) -> Callable[[Path], Iterator[Row]]:
 def mixture_search(folder: Path) -> Iterator[Row]:
     """Ours includes the usual search that it starts from. IQ-TREE's is cut short."""
     sites, prepared, (usual, *_) = warmed("mito20")
-    richest = usual.with_parts("C20", drift=True)
+    richest = usual.richer("C20", drift=True)
 
     def search() -> Fit:
-        start = fit_nesting(richest, prepared, contenders(sites, prepared, (usual,)).best(usual))
-        ends = search_under(start, prepared, sites, range(4), seed=1).ends
-        found = Contenders(prepared, [usual, richest], seed=1)
-        found.continue_searches([richest], ends)
-        return found.best(richest)
+        return best_trees(prepared, [usual, richest]).best(richest)
 
     options = "-m", iqtree_model(usual.name, "C20+F"), "-mwopt", "-maxtime", 10
     peer, (seconds, found) = iqtree_search(folder, sites, *options), timed(search)
@@ -291,7 +285,7 @@ def optimiser(_: Path) -> Iterator[Row]:
 
     def loss(roots: np.ndarray) -> tuple[float, np.ndarray]:
         process = process_of(GTR, part, tree, roots**2)
-        return -process.log_likelihood, -2 * roots * process.slopes
+        return -process.log_likelihood, -2 * roots * process.derivatives
 
     seconds, fit = timed(lambda: fit_tree(GTR, prepared, tree), 20)
     peer, found = timed(lambda: minimize(loss, np.sqrt(start), jac=True, method="L-BFGS-B"), 20)

@@ -16,17 +16,17 @@ from phylowf.alignment.read import read_alignment
 from phylowf.files.text import write_text
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.posterior import Posterior
-from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.pruning import prune
 from phylowf.likelihood.engine.sweeps import Sweeps
+from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, model_named
-from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.models.gamma import GAMMA_RATES
 from phylowf.likelihood.models.nucleotide.fitting import evaluated, problem_of
 from phylowf.likelihood.models.nucleotide.objective import new_workspace
 from phylowf.likelihood.models.nucleotide.starts import plain_start
+from phylowf.likelihood.optimise.maximise import QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
@@ -73,7 +73,7 @@ def protein_kernel(_: Path) -> Iterator[Row]:
     scenario = random_scenario(taxa, random, 0.0)
     prepared = Data.of(evolve_drifting(scenario, 3000, PROTEIN, random))
     fit = fit_tree(model_named("LG+G"), prepared, scenario.tree, QUICK)
-    (part,), whole = prepared.parts, Programs.of_tree(fit.tree)
+    (part,), whole = prepared.parts, Traversals.of_tree(fit.tree)
     matrices = fit.processes(prepared)[0].for_blocks()
     posterior = Posterior.of(whole, matrices, part.leaves, part.starts, 0.0)
     sweeps = Sweeps(

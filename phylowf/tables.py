@@ -12,7 +12,7 @@ _NAME_COLUMNS = (
     "subset", "taxon", "taxon1", "taxon2", "taxon3", "taxon4", "source1", "source2",
     "divergent_taxon1", "divergent_taxon2", "node", "parent", "part", "locus", "below", "note",
     "lost", "gained", "name", "label", "cause", "stratum", "position", "direction", "state",
-    "shares_edges_in",
+    "shares_edges_in", "doubt", "outliers",
 )  # fmt: skip
 _FORMULA = re.compile(r"(?s)[=@].*|[-+](?!([0-9.]+([eE][-+]?[0-9]+)?|inf)\Z).+")
 # The quote is never closed, which tells a marked cell from a list of names in Newick's quotes.

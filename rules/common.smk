@@ -5,6 +5,7 @@ from pathlib import Path
 
 from phylowf.files.text import read_json
 from phylowf.treatments.names import TREATED, split_name
+from phylowf.workflow.forecast import share_of_round
 from phylowf.workflow.record import Plan
 from phylowf.workflow.registry import STEPS
 from phylowf.workflow.resources import forecast_megabytes, forecast_minutes, megabytes, minutes
@@ -123,11 +124,20 @@ def forecast_needs():
 
 
 def planned_threads(wildcards):
-    """On one machine, batches side by side use the cores better than threads do."""
     useful = forecast_for(wildcards).threads
-    if workflow.non_local_exec or workflow.remote_exec:
-        return useful
-    return max(min(useful, workflow.cores // int(wildcards.get("batches", 1))), 1)
+    return useful if workflow.non_local_exec or workflow.remote_exec else min(useful, workflow.cores)
+
+
+def previous_round(wildcards):
+    """The shares of the likelihood's tasks that one share waits for."""
+    round_number, _, shares = share_of_round(int(wildcards.batch) - 1, int(wildcards.batches))
+    batches = range((round_number - 1) * shares + 1, round_number * shares + 1) if round_number else []
+    return [output_of("likelihood_tasks", "done").format(**{**wildcards, "batch": b}) for b in batches]
+
+
+def gene_trees_if_seen(wildcards):
+    plan = plans_of(wildcards.dataset)[wildcards.subset].only(RUN.seen("likelihood", dict(wildcards)))
+    return batches_of("locus_trees")(wildcards) if "gene_trees" in plan.stages else []
 
 
 def batches_of(step):
@@ -138,11 +148,28 @@ def engines(step, *others):
     """The compiled kernels that a step needs for its subset's alphabet."""
 
     def markers(wildcards):
-        alphabet = plans_of(wildcards.dataset)[wildcards.subset].shape.alphabet
-        own = ["protein_mixtures"] if alphabet == "protein" else ["likelihood", "dna_mixtures"]
+        plans = plans_of(wildcards.dataset)
+        alphabet = plans[wildcards.get("subset") or next(iter(plans))].shape.alphabet
+        own = ["protein_mixtures"] * (alphabet in ("protein", "mixed"))
+        own += ["likelihood", "dna_mixtures"] * (alphabet != "protein")
         return compiled(step, *own, *others)(wildcards)
 
     return markers
+
+
+def engines_unless_masked(step):
+    """A masked subset is made before the plan that knows the alphabets."""
+
+    def markers(wildcards):
+        is_early = any(split_name(name)[1] == "masked" for name in RUN.state.scopes[wildcards.dataset])
+        return [] if is_early else engines(step, "starting_trees")(wildcards)
+
+    return markers
+
+
+def outliers_if_needed(wildcards):
+    is_masked = split_name(wildcards.subset)[1] == "masked"
+    return {"outliers": output_of("outliers", "outliers").format(**wildcards)} if is_masked else {}
 
 
 def analysed_alignments(wildcards):

@@ -28,8 +28,7 @@ rule gene_trees:
         summary=output_of("ingest", "summary"),
         found=on_first_subset("gene_trees", batches_of("locus_trees")),
         clades=on_first_subset("gene_trees", path_of("likelihood", "clades")),
-        usual=on_first_subset("gene_trees", path_of("likelihood", "reversible")),
-        recommended=on_first_subset("gene_trees", path_of("likelihood", "recommended")),
+        sequences=on_first_subset("gene_trees", path_of("subset", "sequences")),
     output:
         **outputs("gene_trees"),
     log:

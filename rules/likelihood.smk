@@ -23,82 +23,59 @@ rule parts:
         "../scripts/parts.py"
 
 
-rule explore:
-    """Fit a share of all topologies, or run some searches, under the usual and the general model."""
+rule outliers:
+    """Find the stretches of single taxa or clades that do not belong in their columns."""
     input:
-        users_files("explore"),
+        users_files("outliers"),
+        sequences=output_of("ingest", "alignment"),
+        summary=output_of("ingest", "summary"),
+        compiled=engines_unless_masked("outliers"),
+    output:
+        **outputs("outliers"),
+    log:
+        log_of("outliers"),
+    params:
+        job=job_of("outliers"),
+    resources:
+        **needs("outliers"),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/outliers.py"
+
+
+rule likelihood_tasks:
+    """Run a share of one round's searches and fits, and keep them in the subset's store."""
+    input:
+        users_files("likelihood_tasks"),
         unpack(sequences),
         setup=output_of("parts", "setup"),
+        earlier=previous_round,
     output:
-        **outputs("explore"),
+        **outputs("likelihood_tasks"),
     log:
-        log_of("explore"),
+        log_of("likelihood_tasks"),
     priority: 2
     params:
-        job=job_of("explore"),
+        job=job_of("likelihood_tasks"),
     threads: planned_threads
     resources:
         **forecast_needs(),
     conda:
         ENVIRONMENT
     script:
-        "../scripts/explore.py"
-
-
-rule choose:
-    """Fit every candidate model to the usual model's best tree, and recommend one."""
-    input:
-        users_files("choose"),
-        unpack(sequences),
-        setup=output_of("parts", "setup"),
-        found=batches_of("explore"),
-    output:
-        **outputs("choose"),
-    log:
-        log_of("choose"),
-    priority: 2
-    params:
-        job=job_of("choose"),
-    threads: planned_threads
-    resources:
-        **forecast_needs(),
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/choose.py"
-
-
-rule search:
-    """Run some searches under the recommended model."""
-    input:
-        users_files("search"),
-        unpack(sequences),
-        setup=output_of("parts", "setup"),
-        choice=output_of("choose", "choice"),
-    output:
-        **outputs("search"),
-    log:
-        log_of("search"),
-    priority: 2
-    params:
-        job=job_of("search"),
-    threads: planned_threads
-    resources:
-        **forecast_needs(),
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/search.py"
+        "../scripts/likelihood_tasks.py"
 
 
 rule likelihood:
-    """Find each clade's rivals, and give support, tests and the verdict on each clade."""
+    """Run the tasks that remain, and give support, tests and the verdict on each clade."""
     input:
         users_files("likelihood"),
         unpack(sequences),
+        unpack(verdicts_if_needed),
         setup=output_of("parts", "setup"),
-        choice=output_of("choose", "choice"),
-        found=batches_of("search"),
+        shares=batches_of("likelihood_tasks"),
+        genes=gene_trees_if_seen,
     output:
         **outputs("likelihood"),
     log:

@@ -6,6 +6,7 @@ rule treatment:
     input:
         users_files("treatment"),
         unpack(verdicts_if_needed),
+        unpack(outliers_if_needed),
         sequences=output_of("ingest", "alignment"),
         summary=output_of("ingest", "summary"),
     output:

@@ -2,7 +2,7 @@ from phylowf.workflow.job import job
 from phylowf.files.text import write_json
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.division import Division, divide
+from phylowf.likelihood.division import Division, by_locus, divide
 from phylowf.likelihood.models import general_model
 from phylowf.tables import write_table
 from phylowf.workflow.likelihood_inputs import LikelihoodInputs
@@ -17,10 +17,14 @@ with job(snakemake) as output:
         division = Division({}, {}, {}, whole.table.assign(sites=alignment.site_count))
     else:
         division = divide(alignment, inputs.subsets, sites, settings.split, general)
+    own = {} if inputs.is_completed else settings.locus_models
+    if own:
+        division = by_locus(inputs.subsets, sites)
     write_table(output.strata, division.table)
 
     options = settings.rates, settings.matrix, settings.profiles, settings.models
-    models = candidates(alignment, Data.of(alignment), *options)
+    own = {locus: name for locus, name in own.items() if locus in division.strata}
+    models = candidates(alignment, Data.of(alignment), *options, own, settings.general_model)
     setup = division.to_json()
-    setup["models"] = [(m.name, m.profiles) for m in (models if inputs.seen else models[:1])]
+    setup["models"] = [model.to_json() for model in (models if inputs.seen else models[:1])]
     write_json(output.setup, setup, indent=None)

@@ -9,11 +9,16 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.models.nucleotide.fitting import ceilings, climbed, exposures, problem_of
+from phylowf.likelihood.models.nucleotide.fitting import (
+    climbed,
+    preconditioner,
+    problem_of,
+    upper_bounds,
+)
 from phylowf.likelihood.models.nucleotide.heights import ROOT_HEIGHT
 from phylowf.likelihood.models.nucleotide.layout import CLOCK_RATE, SHARED
 from phylowf.likelihood.models.nucleotide.objective import Problem
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.tree.tree import Tree
 
 FINE, ROUGH = 1e-4, 0.1  # gains in log-likelihood at which a fit stops
@@ -92,24 +97,24 @@ class Clock:
 
     def fitted(self, tolerance: float = FINE, held: Sequence[int] = ()) -> "Clock":
         """Maximise in rounds, because the right scale for each step changes with the heights."""
-        clock, limits = self, ceilings(self.parameters)
+        clock, limits = self, upper_bounds(self.parameters)
         limits[ROOT_HEIGHT + 1 :] = 1.0
         for _ in range(_MOST_ROUNDS):
-            scales = clock.exposures()
+            scales = clock.preconditioner()
             scales[list(held)] = 0.0
-            effort = Effort(tolerance / 10, _STEPS_PER_ROUND)
-            found = climbed(clock.problem, clock.parameters, scales, limits, effort)
+            stopping = Stopping(tolerance / 10, _STEPS_PER_ROUND)
+            found = climbed(clock.problem, clock.parameters, scales, limits, stopping)
             gain = found.log_likelihood - clock.log_likelihood
             clock = replace(clock, parameters=found.parameters, log_likelihood=found.log_likelihood)
             if gain < tolerance:
                 break
         return clock
 
-    def exposures(self) -> Floats:
+    def preconditioner(self) -> Floats:
         """A node's share stretches its own edge and, up to its oldest tip, all that lies below."""
         tree, lengths = self.tree, self.lengths
         unclocked = np.concatenate([self.parameters[:SHARED], lengths])
-        scales = exposures(self.model, self.part, unclocked)
+        scales = preconditioner(self.model, self.part, unclocked)
         by_edge, below = scales[SHARED:].copy(), np.zeros(len(tree.clades))
         for edge in tree.edges:
             below[tree.parents[edge]] += below[edge] + lengths[edge] * by_edge[edge]

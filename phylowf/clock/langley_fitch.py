@@ -16,18 +16,18 @@ from phylowf.clock.fit import Clock
 from phylowf.clock.free import Free, ratio_test
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.models.fitter import FULL
 from phylowf.likelihood.models.nucleotide.fitting import (
-    ceilings,
     climbed,
     estimate,
     evaluated,
-    exposures,
+    preconditioner,
     problem_of,
+    upper_bounds,
 )
 from phylowf.likelihood.models.nucleotide.heights import ROOT_HEIGHT
 from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.likelihood.models.nucleotide.objective import Problem
+from phylowf.likelihood.optimise.maximise import FULL
 from phylowf.progress import reported
 
 _ROUNDS = 3
@@ -40,11 +40,11 @@ def langley_fitch(free: Free, clock: Clock, loci: Sequence[Part]) -> list[dict[s
     starts = [fit.parameters[:SHARED] for fit in own]
 
     problems = [problem_of(model, locus.sites, tree.parents) for locus in loci]
-    scales = exposures(model, free.part, whole)[SHARED:]
+    scales = preconditioner(model, free.part, whole)[SHARED:]
     shared = _tied(model, loci, problems, starts, whole[SHARED:], scales, np.ones(tree.root, bool))
     problems = [replace(clock, part=locus).problem for locus in loci]
     is_height = np.arange(clock.tree.root) == ROOT_HEIGHT - SHARED
-    heights, scales = clock.parameters[SHARED:], clock.exposures()[SHARED:]
+    heights, scales = clock.parameters[SHARED:], clock.preconditioner()[SHARED:]
     clocked = _tied(model, loci, problems, starts, heights, scales, is_height)
 
     present = [(locus.patterns.masks != 0b1111).any(axis=1) for locus in loci]
@@ -105,8 +105,8 @@ def _tied(
             parameters, factors = vector(point, locus)
             process = evaluated(problem, parameters)
             total += process.log_likelihood
-            gradient[:count] += process.slopes[SHARED:] * factors
-            gradient[count + locus] = (process.slopes * parameters)[SHARED:] @ is_scaled
+            gradient[:count] += process.derivatives[SHARED:] * factors
+            gradient[count + locus] = (process.derivatives * parameters)[SHARED:] @ is_scaled
         return -total, -gradient * units
 
     point = np.clip(np.append(edges, np.zeros(len(loci))) / units, bounds.lb, bounds.ub)
@@ -116,8 +116,8 @@ def _tied(
         total = 0.0
         for locus, problem in enumerate(problems):
             start = vector(point, locus)[0]
-            movable = exposures(model, loci[locus], start)
+            movable = preconditioner(model, loci[locus], start)
             movable[SHARED:] = 0.0
-            fit = climbed(problem, start, movable, ceilings(start), FULL)
+            fit = climbed(problem, start, movable, upper_bounds(start), FULL)
             processes[locus], total = fit.parameters[:SHARED], total + fit.log_likelihood
     return total

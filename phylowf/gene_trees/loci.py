@@ -1,23 +1,24 @@
 """One locus's trees, under the usual model and under the same with drift if that fits better."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.alphabet import PROTEIN
 from phylowf.errors import listing
 from phylowf.files.names import portable_names
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import measured_tree
-from phylowf.likelihood.explore import search
-from phylowf.likelihood.fit import fit_nesting
-from phylowf.likelihood.inference.choice import chosen
-from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.inference.rivals import Rivals
-from phylowf.likelihood.inference.support import model_support
+from phylowf.likelihood.inference.hypotheses import Hypotheses
+from phylowf.likelihood.inference.pool import Pool
+from phylowf.likelihood.inference.scores import Scores
+from phylowf.likelihood.inference.support import support_of
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.search import search_from
+from phylowf.likelihood.tasks.plan import Planner
+from phylowf.likelihood.tasks.run import Runner
 from phylowf.tree.newick import newick
 from phylowf.tree.tree import Tree
 
@@ -59,28 +60,20 @@ def gene_trees(
         return found._replace(note="no tree: no site has two states in two taxa each")
 
     data = Data.of(alignment, outgroup=[taxon for taxon in outgroup if taxon in alignment.taxa])
-    contenders = Contenders(data, [usual], seed)
-    contenders.continue_searches(
-        [usual], search(data, alignment, [usual], range(searches), seed).ends
-    )
-    Rivals(contenders, usual, is_judged=False).gather()
-    plain = contenders.best(usual)
-    better = chosen([plain, fit_nesting(usual.with_parts(drift=True), data, plain)], data)
-    if better is not plain:
-        contenders.keep(better)
-        contenders.continue_searches([better.model], search_from(better, data))
-        Rivals(contenders, better.model, is_judged=False).gather()
+    usual = _for_locus(usual, name, data)
+    planner = Planner(data, [usual, usual.richer(drift=True)], Hypotheses(), searches)
+    models = Runner(data, seed).finish(planner.gene_trees())
 
     portable = dict(zip(locus.taxa, portable_names(locus.taxa), strict=True))
     names = tuple(portable[taxon] for taxon in alignment.taxa)
-    texts = {m: _newick(contenders, m, names) for m in dict.fromkeys([usual, better.model])}
+    texts = [_newick(planner.pool, model, data, seed, names) for model in models]
     absent = sorted(set(locus.taxa) - set(alignment.taxa))
     return found._replace(
-        model=better.model.name,
-        log_likelihood=plain.log_likelihood,
+        model=models[-1].name,
+        log_likelihood=planner.pool.best(usual).log_likelihood,
         note=f"no data for {listing(absent, 5)}" if absent else "",
-        usual=texts[usual],
-        recommended=texts[better.model],
+        usual=texts[0],
+        recommended=texts[-1],
     )
 
 
@@ -90,10 +83,15 @@ def _is_informative(alignment: Alignment) -> bool:
     return bool(np.any(np.greater_equal(shared, 2)))
 
 
-def _newick(contenders: Contenders, model: Model, names: tuple[str, ...]) -> str:
-    tree, shares = (
-        measured_tree(contenders.best(model), contenders.data),
-        model_support(contenders, model),
-    )
+def _for_locus(usual: Model, name: str, data: Data) -> Model:
+    """Its own model if it has one; and GTR for the DNA of a dataset that has protein too."""
+    model = replace(usual.for_stratum(name), by_stratum=())
+    is_foreign = model.is_for_protein and data.states != PROTEIN.states
+    return Model("GTR", model.rates) if is_foreign else model
+
+
+def _newick(pool: Pool, model: Model, data: Data, seed: int, names: tuple[str, ...]) -> str:
+    tree = measured_tree(pool.best(model), data)
+    shares = support_of(Scores.in_pool(pool, model, data), seed)
     labels = {edge: f"{100 * shares[tree.split(edge)]:.0f}" for edge in tree.inner_nodes[:-1]}
     return newick(Tree(names, tree.clades, tree.lengths), labels)

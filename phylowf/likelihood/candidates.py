@@ -1,23 +1,29 @@
 """Which models are fitted to some data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.errors import UserError, listing
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.inference.choice import best_matrix
 from phylowf.likelihood.models import (
+    COMMON_MATRICES,
     PROTEIN_MATRICES,
     RATES,
     Model,
+    challengers,
     check_models,
     general_model,
     general_obstacle,
+    is_paired,
     model_named,
-    with_richer,
 )
+from phylowf.likelihood.models.kinds import Edges, Rates
+from phylowf.seeds import generator
 
 
 def candidates(
@@ -27,29 +33,66 @@ def candidates(
     matrix: str = "auto",
     profiles: str = "C20",
     names: Sequence[str] = ("auto",),
+    by_stratum: Mapping[str, str] | None = None,
+    general: bool = True,
+    richer: bool = True,
 ) -> list[Model]:
     """The usual model, and then those that it is compared with, as the settings of these names say.
 
-    With gamma rates these are the usual one with drift, with profiles and with both. The general
-    model joins them for DNA that has sites enough.
+    With gamma rates these are its `challengers`. The general model joins them for DNA that has
+    sites enough.
 
     Args:
         matrix: For protein; `auto` takes the one that fits a distance tree best.
-        names: The models themselves, in place of that choice.
+        names: The models themselves. Among them, `auto` stands for those that would be chosen.
+        by_stratum: The usual models of strata that have their own.
+        general, richer: Whether `auto` includes the general model; and any but the usual one.
     """
     if rates not in RATES:
         raise UserError(f"there are no rates '{rates}'. Choose from {listing(RATES)}.")
     if matrix not in ("auto", *PROTEIN_MATRICES):
         raise UserError(f"there is no matrix '{matrix}'. Choose from {listing(PROTEIN_MATRICES)}.")
-    if list(names) != ["auto"]:
-        models = [model_named(name, profiles) for name in names]
-        check_models(models, is_protein=data.states == PROTEIN.states)
-    else:
-        if data.states != PROTEIN.states:
-            matrix = "GTR"
-        elif matrix == "auto":
-            matrix = best_matrix(data.unstratified, starting_tree(alignment, 0, 0), RATES[rates])
-        models = [*with_richer(Model(matrix, RATES[rates]), profiles), general_model(RATES[rates])]
+    if (data.taxa, data.site_count) != (alignment.taxa, alignment.site_count):
+        raise UserError("`data` was not prepared from this alignment.")
+    is_protein = data.states == PROTEIN.states
+    own = tuple((stratum, model_named(name)) for stratum, name in (by_stratum or {}).items())
+    models = [model_named(name, profiles) for name in names if name != "auto"]
+    is_given = names[0] != "auto" or bool(own)
+    if names[0] == "auto":
+        suited = [model for _, model in own if model.is_for_protein == is_protein]
+        models.insert(0, suited[0] if suited else _usual(data, matrix, RATES[rates]))
+    check_models(models, is_protein)
+    if own:
+        models = [_with_strata(model, own) for model in models if not model.is_general]
+    if "auto" in names and richer:
+        usual = models[0]
+        added = challengers(usual, profiles) if is_given or rates == "gamma" else []
+        if is_protein and matrix == "auto" and not is_given:
+            added = [_with_best_matrix(model, data) if model.profiles else model for model in added]
+        added += [general_model(usual.rates)] * (general and is_paired(usual))
+        models += [model for model in added if model not in models]
     is_dna = all(part.is_plain_dna for part in data.unstratified.parts)
     has_general = is_dna and not general_obstacle(models[0].rates, len(data.taxa), data.site_count)
     return [model for model in models if has_general or not model.is_general]
+
+
+def _usual(data: Data, matrix: str, rates: Rates) -> Model:
+    if data.states != PROTEIN.states:
+        return Model("GTR", rates)
+    return _with_best_matrix(Model("LG", rates), data) if matrix == "auto" else Model(matrix, rates)
+
+
+def _with_best_matrix(model: Model, data: Data) -> Model:
+    """On a sample of the sites. The matrix that suits a mixture is seldom the best without one."""
+    others = policy.MIXTURE_MATRICES if model.profiles else COMMON_MATRICES
+    share, random = min(policy.MATRIX_SITES / data.site_count, 1), generator(0, "matrix")
+    parts = (part.sampled(share, random) for part in data.parts if part.states == PROTEIN.states)
+    sample, plain = replace(data, parts=(*parts,)), replace(model, edges=Edges.LENGTH)
+    tree = starting_tree(data.alignment, 0, 0)
+    matrix = best_matrix(sample, tree, plain, [model.exchangeabilities, *others])
+    return replace(model, exchangeabilities=matrix)
+
+
+def _with_strata(model: Model, own: tuple[tuple[str, Model], ...]) -> Model:
+    by_stratum = own if model.is_usual else tuple((name, its.richer()) for name, its in own)
+    return model if model.is_recoded else replace(model, by_stratum=by_stratum)

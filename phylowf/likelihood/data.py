@@ -15,15 +15,18 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, Alphabet
 from phylowf.alignment.divergence import divergence_matrices
 from phylowf.alignment.patterns import Patterns
-from phylowf.alignment.recoding import recoded_columns
-from phylowf.arrays import Floats, Integers
+from phylowf.alignment.recoding import GROUPS, recoded_columns
+from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.errors import UserError, listing
+from phylowf.likelihood import policy
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.engine.slabs import Slabs
-from phylowf.tree.tree import Taxa, Tree
+from phylowf.likelihood.models import Model
+from phylowf.tree.tree import Taxa, Tree, members
 
-MOST_STRATA = 255
+MOST_STRATA = 1000
+_PRIOR_SITES = 20
 _MOST_GROUPS, _FEWEST_RECODED_SITES = 6, 30
 PURINES_AND_PYRIMIDINES = "RY"
 
@@ -77,9 +80,23 @@ class Part:
         strata = {name: np.flatnonzero(self.site_strata == n) for n, name in enumerate(self.strata)}
         return Part.of(self.name, self.columns, masks, self.states, strata, self.is_variable_only)
 
+    @property
+    def recoded(self) -> "Part":
+        """With each state replaced by its group, unless the states are groups already."""
+        scheme = policy.RECODINGS.get(self.states)
+        if scheme is None:
+            return self
+        masks, grouped = self.patterns.masks, np.zeros(self.patterns.masks.shape, np.uint8)
+        for bit, letters in enumerate(GROUPS[scheme].values()):
+            group = sum(1 << self.states.index(state) for state in letters)
+            grouped |= (masks & group > 0).astype(np.uint8) << bit
+        states = "".join(GROUPS[scheme])
+        return replace(self, states=states).with_masks(grouped[:, self.patterns.of_site])
+
     def sampled(self, share: float, random: np.random.Generator) -> "Part":
         """About this share of its sites, without strata."""
-        at = np.sort(random.permutation(self.site_count)[: math.ceil(share * self.site_count)])
+        at = np.argsort(self.patterns.of_site, kind="stable")  # whatever the columns' order
+        at = at[np.sort(random.permutation(len(at))[: math.ceil(share * len(at))])]
         masks = self.patterns.masks[:, self.patterns.of_site[at]]
         return Part.of(self.name, self.columns[at], masks, self.states, None, self.is_variable_only)
 
@@ -167,11 +184,13 @@ class Data:
     Attributes:
         anchors: The taxa in their order of preference as anchor. Every tree is rooted at the node
             where the first attaches.
+        outgroup: As bits.
     """
 
     taxa: Taxa
     parts: tuple[Part, ...]
     anchors: tuple[int, ...]
+    outgroup: int = 0
 
     @classmethod
     def of(
@@ -203,9 +222,10 @@ class Data:
         names, prepared = list(strata), []
         for name, at, masks, states in _by_alphabet(alignment, parts):
             own = {names[n]: np.flatnonzero(stratum_of[at] == n) for n in np.unique(stratum_of[at])}
-            several = own if len(own) > 1 else None
+            several = own if len(names) > 1 else None
             prepared.append(Part.of(name, at, masks, states, several, alignment.variable_only))
-        return cls(alignment.taxa, tuple(prepared), _anchors(alignment, outgroup))
+        bits = sum(1 << taxon for taxon, name in enumerate(alignment.taxa) if name in outgroup)
+        return cls(alignment.taxa, tuple(prepared), _anchors(alignment, outgroup), bits)
 
     @property
     def anchor(self) -> int:
@@ -234,6 +254,10 @@ class Data:
             first += len(part.patterns.weights)
         return places
 
+    def weights_of(self, is_used: Booleans) -> Floats:
+        """`weights`, if only some sites count."""
+        return np.bincount(self.pattern_of_site[is_used], minlength=len(self.weights)).astype(float)
+
     def by_site(self, by_pattern: Floats) -> Floats:
         """Spread values in the order of `weights` over the alignment's columns."""
         return by_pattern[self.pattern_of_site]
@@ -244,6 +268,67 @@ class Data:
         if all(len(part.strata) == 1 for part in self.parts):
             return self
         return replace(self, parts=tuple(part.unstratified for part in self.parts))
+
+    @cached_property
+    def recoded(self) -> "Data":
+        """As purines and pyrimidines, or as groups of amino acids."""
+        return replace(self, parts=tuple(part.recoded for part in self.parts))
+
+    @cached_property
+    def alignment(self) -> Alignment:
+        """The sites of the main alphabet, in an order that does not depend on the columns'."""
+        parts = [part for part in self.parts if part.states == self.states]
+        own = [part.alignment(self.taxa).at(np.argsort(part.patterns.of_site)) for part in parts]
+        return replace(own[0], symbols=np.hstack([part.symbols for part in own]))
+
+    @property
+    def contents(self) -> list[object]:
+        """All that a fit can depend on."""
+        parts = (
+            [p.columns, *p.patterns, p.states, p.strata, p.starts, p.is_variable_only]
+            for p in self.parts
+        )
+        return [self.taxa, self.anchors, *parts]
+
+    @cached_property
+    def is_in_order(self) -> bool:
+        """False if equal columns have been gathered, so that a run of sites is no stretch."""
+        repeats = self.site_count - int(np.count_nonzero(self.weights))
+        adjacent = int(np.count_nonzero(np.diff(self.pattern_of_site) == 0))
+        return repeats < 20 or adjacent < 0.9 * repeats
+
+    @cached_property
+    def _presence(self) -> Integers:
+        """The taxa that have data in each pattern, as patterns by bytes of bits."""
+        known = [part.patterns.masks != (1 << len(part.states)) - 1 for part in self.parts]
+        return np.packbits(np.hstack(known), axis=0, bitorder="little").T.copy()
+
+    def taxa_with_data(self, sites: Integers) -> int:
+        """At any of these sites, as bits."""
+        found = np.bitwise_or.reduce(self._presence[self.pattern_of_site[sites]], axis=0)
+        return int.from_bytes(found.tobytes(), "little")
+
+    @cached_property
+    def coverage(self) -> dict[int, float]:
+        """The number of sites at which each set of taxa, as bits, has data."""
+        sets = Patterns.of(self._presence.T)
+        bits = (int.from_bytes(own.tobytes(), "little") for own in sets.masks.T)
+        return dict(zip(bits, np.bincount(sets.of_site, self.weights).tolist(), strict=True))
+
+    def masked(self, stretches: Sequence[tuple[int, Integers]]) -> "Data":
+        """With some cells unknown. Each stretch has its taxa, as bits, and its columns."""
+        parts = []
+        for part in self.parts:
+            masks = part.patterns.masks[:, part.patterns.of_site]
+            for taxa, columns in stretches:
+                at = np.flatnonzero(np.isin(part.columns, columns))
+                masks[np.ix_(list(members(taxa)), at)] = (1 << len(part.states)) - 1
+            parts.append(part.with_masks(masks))
+        return replace(self, parts=tuple(parts))
+
+    def seen_by(self, model: Model) -> "Data":
+        """These sites in the form that a model fits. Sites of one pattern here have one there."""
+        return self.recoded if model.is_recoded else self.unstratified if model.is_general else self
 
     def rooted(self, tree: Tree) -> Tree:
         if tree.taxa != self.taxa:
@@ -266,22 +351,26 @@ def _owners(groups: Mapping[str, Integers], site_count: int, what: str) -> Integ
 
 
 def _by_alphabet(
-    alignment: Alignment, parts: Mapping[str, Integers]
+    whole: Alignment, parts: Mapping[str, Integers]
 ) -> Iterator[tuple[str, Integers, Integers, str]]:
-    """Each part's name, columns, masks and states, with its recoded columns set apart."""
-    masks, is_recoded = alignment.masks(), recoded_columns(alignment)
-    is_blank = (masks == alignment.alphabet.any_state).all(axis=0)
-    masks, states = _as_groups(masks, alignment.alphabet)
-    for name, at in parts.items():
-        own = is_recoded[at]
-        if own.any() and (own | is_blank[at]).all():
-            own = np.ones(len(at), bool)
-        if not own.all():
-            yield name, at[~own], masks[:, at[~own]], states
-        if own.any():
-            # The bits of A and C stand for the purines and the pyrimidines.
-            halved = masks[:, at[own]] & np.uint8(0b11)
-            yield name if own.all() else f"{name} (RY)", at[own], halved, PURINES_AND_PYRIMIDINES
+    """Each part's name, columns, masks and states, divided where its alphabets differ."""
+    for columns, alignment in whole.by_alphabet():
+        masks, is_recoded = alignment.masks(), recoded_columns(alignment)
+        is_blank = (masks == alignment.alphabet.any_state).all(axis=0)
+        masks, states = _as_groups(masks, alignment.alphabet)
+        for name, in_whole in parts.items():
+            at = np.searchsorted(columns, in_whole[np.isin(in_whole, columns)])
+            name += f" ({alignment.alphabet.name})" if len(at) < len(in_whole) else ""
+            own = is_recoded[at]
+            if own.any() and (own | is_blank[at]).all():
+                own = np.ones(len(at), bool)
+            if not own.all():
+                yield name, columns[at[~own]], masks[:, at[~own]], states
+            if own.any():
+                # The bits of A and C stand for the purines and the pyrimidines.
+                halved = masks[:, at[own]] & np.uint8(0b11)
+                name += "" if own.all() else " (RY)"
+                yield name, columns[at[own]], halved, PURINES_AND_PYRIMIDINES
 
 
 def _as_groups(masks: Integers, alphabet: Alphabet) -> tuple[Integers, str]:
@@ -298,15 +387,26 @@ def _as_groups(masks: Integers, alphabet: Alphabet) -> tuple[Integers, str]:
 
 
 def _anchors(alignment: Alignment, outgroup: Sequence[str]) -> tuple[int, ...]:
-    """The outgroup first; within it and after it, the taxa most unlike the others first."""
+    """The outgroup, those first that attach nearest to its stem; then the least divergent taxa.
+
+    Without an outgroup the root thus lies beside a short and central branch, so that drift runs
+    outwards to the unusual taxa, and the root stays where it is when those move.
+    """
     count = len(alignment.taxa)
-    compared, different = np.zeros(count), np.zeros(count)
-    for first, second, counts in divergence_matrices(alignment):
-        sites = counts.sum(axis=(1, 2))
-        for taxa in (first, second):
-            compared += np.bincount(taxa, sites, count)
-            different += np.bincount(taxa, sites - np.trace(counts, axis1=1, axis2=2), count)
-    divergence = different / np.maximum(compared, 1)
-    return tuple(
-        sorted(range(count), key=lambda t: (alignment.taxa[t] not in outgroup, -divergence[t]))
-    )
+    compared, different = np.zeros((2, count, count))
+    for _, own in alignment.by_alphabet():
+        for first, second, counts in divergence_matrices(own):
+            compared[first, second] += counts.sum(axis=(1, 2))
+            different[first, second] += counts.sum(axis=(1, 2)) - np.einsum("pii->p", counts)
+    compared, different = compared + compared.T, different + different.T
+    # Pairs that share few sites count as being typically far apart.
+    typical = different.sum() / max(compared.sum(), 1)
+    distances = (different + _PRIOR_SITES * typical) / (compared + _PRIOR_SITES)
+    np.fill_diagonal(distances, 0.0)
+    is_out = np.isin(alignment.taxa, outgroup)
+    depths = distances[:, ~is_out].mean(axis=1) if not is_out.all() else np.zeros(count)
+    if is_out.sum() > 1:
+        forks = (depths[:, None] + depths - distances) / 2
+        np.fill_diagonal(forks, 0.0)
+        depths = np.where(is_out, forks[:, is_out].max(axis=1) + 1e-3 * depths, depths)
+    return tuple(sorted(range(count), key=lambda taxon: (not is_out[taxon], depths[taxon])))

@@ -18,10 +18,10 @@ from phylowf.likelihood.edges import edge_lengths, joint_counts, relabelled
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.models import F84
+from phylowf.likelihood.models.components.frequencies import drift_axis
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitting import Evaluation, process_of
 from phylowf.likelihood.models.nucleotide.layout import SHARED
-from phylowf.likelihood.models.parts import drift_axis
 from phylowf.symmetry.statistics import matched_pairs
 from phylowf.tree.labels import clade_labels, edge_names, node_names
 from phylowf.tree.newick import topology
@@ -103,14 +103,14 @@ def _parts(fit: Fit, data: Data) -> pd.DataFrame:
             row["invariable"] = odds / (1 + odds)
             row["gamma_shape"] = 1 / variance if variance > 1e-6 else np.nan
             lacking = [] if variance > 1e-6 else ["gamma shape"]
-            if summary.exchanges is not None:
-                shares = summary.exchanges[number] / summary.exchanges[number].sum()
+            if summary.exchangeabilities is not None:
+                shares = summary.exchangeabilities[number] / summary.exchangeabilities[number].sum()
                 row |= dict(zip(pairs, shares, strict=True))
             elif len(part.states) <= _MOST_LISTED_STATES:
                 row |= dict.fromkeys(pairs, np.nan)
                 lacking.append("exchange rates")
             row["note"] = f"this fit has no {' or '.join(lacking)}" if lacking else ""
-            rows.append(row | {"rate": summary.speeds[number], "shares_edges_in": part.name})
+            rows.append(row | {"rate": summary.rates[number], "shares_edges_in": part.name})
     return pd.DataFrame(rows)
 
 
@@ -137,9 +137,9 @@ def _edges(fit: Fit, data: Data, whole: Data) -> pd.DataFrame:
         "",
     )
     drifts = [
-        fitter.drift(fitter.rows(values))[:-1] * fitter.part.site_count / data.site_count
+        fitter.values(values)["drift"][:-1, 0] * fitter.part.site_count / data.site_count
         for fitter, values in fit.by_part(data)
-        if isinstance(fitter, MixtureFitter)
+        if isinstance(fitter, MixtureFitter) and fit.model.has_drift
     ]
     return table.assign(drift=sum(drifts) if drifts else 0.0)
 
@@ -151,12 +151,12 @@ def _state_pairs(states: str) -> list[str]:
 def f84_lengths(f84: Fit, whole: Data) -> dict[str, Floats]:
     """F84's lengths, each with an interval from its own curvature, as PHYLIP's DNAML gives it."""
     tree, parameters = f84.tree, f84.estimates[0].parameters
-    slopes, step = process_of(F84, whole.parts[0], tree, parameters).slopes, 1e-6
+    slopes, step = process_of(F84, whole.parts[0], tree, parameters).derivatives, 1e-6
     curvatures = []
     for place in range(SHARED, len(parameters)):
         moved = parameters + step * (np.arange(len(parameters)) == place)
         curvatures.append(
-            (slopes - process_of(F84, whole.parts[0], tree, moved).slopes)[place] / step
+            (slopes - process_of(F84, whole.parts[0], tree, moved).derivatives)[place] / step
         )
     lengths = parameters[SHARED:].round(12)
     reach = -ndtri(LEVEL / 2) / np.sqrt(np.where(np.array(curvatures) > 0, curvatures, np.nan))

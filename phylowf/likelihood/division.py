@@ -10,11 +10,10 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Loci
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
+from phylowf.likelihood import policy
 from phylowf.likelihood.models import BH_G, Model, general_parameter_count
 
-_FEWEST_IN_STRATUM = 50
-# Each stratum needs its own matrices for every class and edge, which for protein are costly.
-_MOST_STRATA, _MOST_PROTEIN_STRATA = 24, 4
+_COLUMNS = ["part", "stratum", "locus", "position", "sites"]
 
 
 class Division(NamedTuple):
@@ -67,7 +66,7 @@ def divide(
     columns = pd.DataFrame({"part": _names_by_site(parts, len(sites)), "position": positions})
     columns["locus"], columns["variability"] = loci, _states_per_site(alignment)
     kinds = columns.groupby(["part", "position"], sort=False)
-    most = _MOST_PROTEIN_STRATA if alignment.alphabet.size == 20 else _MOST_STRATA
+    most = policy.MOST_PROTEIN_STRATA if alignment.alphabet.size >= 20 else policy.MOST_STRATA
     strata: Loci = {}
     rows = []
     for (part, position), kind in kinds:
@@ -79,9 +78,18 @@ def divide(
             name = pool[0].name if len(pool) == 1 else f"(pool {len(strata) + 1})"
             strata[name] = np.sort(np.concatenate([cell.columns for cell in pool]))
             rows += [(part or "all", name, c.locus, c.position, len(c.columns)) for c in pool]
-    table = pd.DataFrame(rows, columns=["part", "stratum", "locus", "position", "sites"])
+    table = pd.DataFrame(rows, columns=_COLUMNS)
     own = {name: at for group in groups if len(group) > 1 for name, at in group.items()}
     return Division(parts, strata, own, table)
+
+
+def by_locus(subsets: Subsets, sites: Integers) -> Division:
+    """Each locus as a stratum, for loci that have models of their own. All share branch lengths."""
+    strata = subsets.parts(sites, "loci", 1)
+    rows = [("all", name, name, "", len(at)) for name, at in strata.items()]
+    return Division(
+        {}, strata, strata if len(strata) > 1 else {}, pd.DataFrame(rows, columns=_COLUMNS)
+    )
 
 
 def _names_by_site(groups: Loci, site_count: int) -> np.ndarray:
@@ -92,24 +100,27 @@ def _names_by_site(groups: Loci, site_count: int) -> np.ndarray:
     return names
 
 
-def _states_per_site(alignment: Alignment) -> Integers:
-    seen = np.zeros(alignment.site_count, alignment.alphabet.masks.dtype)
-    for row in alignment.symbols:
-        masks = alignment.alphabet.masks[row]
-        seen |= np.where(np.bitwise_count(masks) == 1, masks, 0)
-    return np.bitwise_count(seen)
+def _states_per_site(whole: Alignment) -> Integers:
+    counts = np.empty(whole.site_count, int)
+    for columns, alignment in whole.by_alphabet():
+        seen = np.zeros(alignment.site_count, alignment.alphabet.masks.dtype)
+        for row in alignment.symbols:
+            masks = alignment.alphabet.masks[row]
+            seen |= np.where(np.bitwise_count(masks) == 1, masks, 0)
+        counts[columns] = np.bitwise_count(seen)
+    return counts
 
 
 def _pooled(cells: list[_Cell], most: int) -> list[list[_Cell]]:
-    if len(cells) <= most and min(len(cell.columns) for cell in cells) >= _FEWEST_IN_STRATUM:
+    if len(cells) <= most and min(len(cell.columns) for cell in cells) >= policy.FEWEST_IN_STRATUM:
         return [[cell] for cell in cells]
     ranked = sorted(cells, key=lambda cell: cell.variability)
     total = sum(len(cell.columns) for cell in cells)
-    least = max(total / most if len(cells) > most else 0, _FEWEST_IN_STRATUM)
+    least = max(total / most if len(cells) > most else 0, policy.FEWEST_IN_STRATUM)
     pools: list[list[_Cell]] = []
     filled, left = least, total
     for cell in ranked:
-        if not pools or (filled >= least and left >= _FEWEST_IN_STRATUM):
+        if not pools or (filled >= least and left >= policy.FEWEST_IN_STRATUM):
             pools.append([])
             filled = 0
         pools[-1].append(cell)

@@ -10,21 +10,20 @@ import numpy as np
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.arrays import Floats
 from phylowf.errors import UserError
-from phylowf.likelihood.carry import carried
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.engine.process import Process
-from phylowf.likelihood.models import MODELS, PROTEIN_MATRICES, Model, model_named
-from phylowf.likelihood.models.curvature import Curvature
-from phylowf.likelihood.models.fitter import FULL, QUICK, Estimate, Fitter
+from phylowf.likelihood.models import F84, MODELS, Model
+from phylowf.likelihood.models.fitter import Fitter
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
 from phylowf.likelihood.models.nucleotide.starts import nested_start
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import FULL, QUICK, Estimate
+from phylowf.likelihood.warm_start import start_on
 from phylowf.seeds import generator
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
-
-_REACH = 5.0  # that a quick fit from a new start may yet gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Fit:
 
     @property
     def penalty(self) -> float:
-        """On the drift; zero under models that have none."""
+        """The ridges of the components; zero under a usual model."""
         return sum(estimate.penalty for estimate in self.estimates)
 
     @property
@@ -64,6 +63,13 @@ class Fit:
 
     def parameter_count(self, data: Data) -> int:
         return sum(fitter.parameter_count(self.tree.root) for fitter in fitters(self.model, data))
+
+    def flaws(self, data: Data) -> list[str]:
+        """Why a full fit may not be a maximum, as clauses."""
+        lengths = (fitter.lengths(self.tree, values) for fitter, values in self.by_part(data))
+        is_saturated = any((own > policy.SATURATED_BRANCH).any() for own in lengths)
+        found = ["the fit did not converge"] * (not self.converged)
+        return found + ["some branch is so long that the data do not bound it"] * is_saturated
 
     def by_part(self, data: Data) -> list[tuple[Fitter, Floats]]:
         """Each part's fitter, with its parameters."""
@@ -81,21 +87,28 @@ class Fit:
             else estimate.by_pattern
             for fitter, estimate in zip(fitters(self.model, data), self.estimates, strict=True)
         ]
-        if not self.model.is_general:
+        if (seen := data.seen_by(self.model)) is data:
             return np.concatenate(by_part, dtype=float)
-        # A general model sees no strata, and so has patterns of its own.
         by_pattern = np.zeros(len(data.weights))
-        by_pattern[data.pattern_of_site] = data.unstratified.by_site(np.concatenate(by_part))
+        by_pattern[data.pattern_of_site] = seen.by_site(np.concatenate(by_part))
         return by_pattern
 
     def pattern_scores(self, data: Data) -> Floats:
         """`pattern_log_likelihoods`, each less a site's share of the penalty."""
         return self.pattern_log_likelihoods(data) - self.penalty / data.site_count
 
-    def unlearnt(self) -> "Fit":
-        """With no knowledge of the curvature, nor a share in that of other fits."""
-        fresh = tuple(replace(estimate, curvature=Curvature()) for estimate in self.estimates)
-        return replace(self, estimates=fresh)
+    def without_history(self) -> "Fit":
+        """A smaller fit, from which others start more slowly."""
+        return replace(self, estimates=tuple(replace(e, history=()) for e in self.estimates))
+
+    def with_history_of(self, other: "Fit") -> "Fit":
+        pairs = zip(self.estimates, other.estimates, strict=True)
+        return replace(self, estimates=tuple(replace(a, history=b.history) for a, b in pairs))
+
+    def bare(self) -> "Fit":
+        """Smaller still, without the site log-likelihoods, which are then computed when wanted."""
+        bare = (replace(estimate, history=(), by_pattern=None) for estimate in self.estimates)
+        return replace(self, estimates=(*bare,))
 
     def best_with(self, other: "Fit") -> "Fit":
         """Pool two fits of the same model and tree, keeping each part's better estimate."""
@@ -107,8 +120,7 @@ class Fit:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "model": self.model.name,
-            "profiles": self.model.profiles,
+            "model": self.model.to_json(),
             "tree": self.tree.to_json(),
             "estimates": [estimate.to_json() for estimate in self.estimates],
             "is_full": self.is_full,
@@ -119,7 +131,7 @@ class Fit:
     @classmethod
     def from_json(cls, saved: dict[str, Any], taxa: Taxa) -> "Fit":
         return cls(
-            model_named(saved["model"], saved.get("profiles")),
+            Model.from_json(saved["model"]),
             Tree.from_json(saved["tree"], taxa),
             tuple(
                 Estimate(**e | {"parameters": np.array(e["parameters"])})
@@ -131,22 +143,23 @@ class Fit:
         )
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def fitters(model: Model, data: Data) -> tuple[Fitter, ...]:
     """For each part, in the engine that suits it."""
-    parts = data.unstratified.parts if model.is_general else data.parts
-    return tuple(fitter_for(model, part) for part in parts)
+    if model.is_for_protein and data.states != PROTEIN.states:
+        name = data.parts[0].name
+        raise UserError(f"{model.name} is a model of protein, which '{name}' is not.")
+    return tuple(fitter_for(model, part) for part in data.seen_by(model).parts)
 
 
 def fitter_for(model: Model, part: Part) -> Fitter:
-    if model.name in MODELS and part.is_plain_dna:
+    if model in MODELS.values() and part.is_plain_dna:
         return NucleotideFitter(model, part)
-    if model.is_general or model.exchanges == "F84":
+    if model.is_general or model == F84:
         what = "whole DNA sequences" if part.states == DNA.states else "DNA"
         raise UserError(f"{model.name} is a model of {what}, which '{part.name}' is not.")
-    if model.exchanges in PROTEIN_MATRICES and part.states != PROTEIN.states:
-        raise UserError(f"{model.name} is a model of protein, which '{part.name}' is not.")
-    if model.exchanges == "GTR" and part.states == PROTEIN.states:
+    own = (model.for_stratum(name) for name in part.strata)
+    if part.states == PROTEIN.states and not all(model.is_for_protein for model in own):
         raise UserError(f"{model.name} is not a model of protein. Use one such as LG+G.")
     return MixtureFitter(model, part)
 
@@ -156,83 +169,79 @@ def fit_from(
     data: Data,
     tree: Tree,
     starts: Iterable[Floats],
-    effort: Effort = FULL,
+    stopping: Stopping = FULL,
     guide: Fit | None = None,
+    frees_slow: bool = False,
 ) -> Fit:
     """Fit each part from its own start, on a tree that is already rooted.
 
     Args:
-        guide: A fit of this model to a like tree, whose curvature speeds the climb.
+        guide: A fit of this model to a like tree, whose history speeds the optimiser.
+        frees_slow: Whether +E's profiles are estimated too. Otherwise they stay as they start, so
+            that no tree owes its lead to better profiles.
     """
-    known = [e.curvature for e in guide.estimates] if guide else [Curvature() for _ in data.parts]
-    given = zip(fitters(model, data), starts, known, strict=True)
-    estimates = tuple(fitter.estimate(tree, start, effort, own) for fitter, start, own in given)
-    return Fit(model, tree, estimates, is_full=effort == FULL)
+    histories = [e.history for e in guide.estimates] if guide else [()] * len(data.parts)
+    given = zip(fitters(model, data), starts, histories, strict=True)
+    estimates = tuple(f.estimate(tree, start, stopping, own, frees_slow) for f, start, own in given)
+    return Fit(model, tree, estimates, is_full=stopping == FULL)
 
 
-def fit_tree(model: Model, data: Data, tree: Tree, effort: Effort = FULL) -> Fit:
+def fit_tree(model: Model, data: Data, tree: Tree, stopping: Stopping = FULL) -> Fit:
     """Fit a model to a topology by maximum likelihood.
 
-    All of its parameters are estimated, the frequencies too. A model with profiles or drift starts
-    from the fit of its usual one. Missing data allow every state.
+    A richer model starts from the fit of its usual one. Missing data allow every state.
 
     Args:
         tree: Its root and lengths are ignored; it may have polytomies.
-        effort: When to stop. The default is at convergence.
+        stopping: When to stop. The default is at convergence.
 
     Raises:
         UserError: If the model is not for the data's alphabet, or the tree has other taxa.
     """
-    if model.profiles or model.has_drift:
-        return fit_nesting(model, data, fit_tree(model.usual, data, tree, QUICK), effort)
+    plain = replace(model.usual, is_recoded=model.is_recoded)
+    if model != plain and not model.is_general:
+        return fit_nesting(model, data, fit_tree(plain, data, tree, QUICK), stopping)
     tree = data.rooted(tree)
-    return fit_from(model, data, tree, [f.start(tree) for f in fitters(model, data)], effort)
+    return fit_from(model, data, tree, [f.start(tree) for f in fitters(model, data)], stopping)
 
 
-def fit_nesting(richer: Model, data: Data, simpler: Fit, effort: Effort = FULL) -> Fit:
+def fit_nesting(richer: Model, data: Data, simpler: Fit, stopping: Stopping = FULL) -> Fit:
     """Fit a model from the fit of one that it nests, on the same tree.
 
     A general model starts at its reversible one's very process, and so never falls below it.
     """
     tree = simpler.tree
     starts: list[Floats] = []
+    if richer.is_recoded != simpler.model.is_recoded:
+        return fit_tree(richer, data, tree, stopping)
     if richer.is_general and data.unstratified is not data:
         data = data.unstratified
-        simpler = fit_tree(richer.usual, data, tree, effort)
+        simpler = fit_tree(richer.usual, data, tree, stopping)
     for fitter, (other, parameters) in zip(
         fitters(richer, data), simpler.by_part(data), strict=True
     ):
         if isinstance(fitter, MixtureFitter):
-            drift = (
-                other.drift(other.rows(parameters)) if isinstance(other, MixtureFitter) else None
-            )
+            known = other.values(parameters) if isinstance(other, MixtureFitter) else None
             lengths = np.nan_to_num(other.lengths(tree, parameters), nan=1.0)
-            start = fitter.start_like(other.summary(parameters), lengths, drift)
-            starts.append(fitter.with_profiles(tree, start))
+            starts.append(fitter.start_like(other.summary(parameters), lengths, known))
+        elif not richer.is_general:
+            starts.append(fitter.start(tree))
         elif isinstance(other, NucleotideFitter) and other.model == richer.usual:
             starts.append(nested_start(richer, parameters, other.process(tree, parameters)))
         else:
             raise UserError(f"{richer.name} does not nest {simpler.model.name}.")
-    return fit_from(richer, data, tree, starts, effort)
+    return fit_from(richer, data, tree, starts, stopping, frees_slow=True)
 
 
-def _has_other_maxima(model: Model, data: Data) -> bool:
-    """That further starts could find."""
-    return model.is_general or any(
-        isinstance(fitter, MixtureFitter) and fitter.is_worth_restarting
-        for fitter in fitters(model, data)
-    )
-
-
-def fit_like(known: Fit, data: Data, tree: Tree, effort: Effort = FULL) -> Fit:
+def fit_like(known: Fit, data: Data, tree: Tree, stopping: Stopping = FULL) -> Fit:
     """Fit another tree under the same model, starting from what is known of this one."""
     tree = data.rooted(tree)
-    starts = [carried(fitter, values, known.tree, tree) for fitter, values in known.by_part(data)]
-    return fit_from(known.model, data, tree, starts, effort, known)
+    starts = [start_on(fitter, values, known.tree, tree) for fitter, values in known.by_part(data)]
+    return fit_from(known.model, data, tree, starts, stopping, known)
 
 
 def with_shared_values(fit: Fit, donor: Fit, data: Data) -> Fit:
-    """Fit a tree fully, from its own edges and all other values of another tree's fit."""
+    """Fit a tree fully, from its own branches and all other values of another tree's fit."""
     pairs = zip(fit.by_part(data), donor.estimates, strict=True)
     starts = [
         np.append(given.parameters[: fitter.shared], own[fitter.shared :])
@@ -241,10 +250,10 @@ def with_shared_values(fit: Fit, donor: Fit, data: Data) -> Fit:
     return fit_from(fit.model, data, fit.tree, starts, FULL, donor)
 
 
-def continued(fit: Fit, data: Data, effort: Effort = FULL) -> Fit:
-    """Climb on from where a fit ended."""
+def continued(fit: Fit, data: Data, stopping: Stopping = FULL, frees_slow: bool = False) -> Fit:
+    """Optimise further from where a fit ended."""
     starts = [estimate.parameters for estimate in fit.estimates]
-    return fit_from(fit.model, data, fit.tree, starts, effort, fit)
+    return fit_from(fit.model, data, fit.tree, starts, stopping, fit, frees_slow)
 
 
 def finished(fit: Fit, data: Data) -> Fit:
@@ -255,11 +264,12 @@ def finished(fit: Fit, data: Data) -> Fit:
 def with_starts(fit: Fit, data: Data, starts: int, seed: int) -> Fit:
     """Try further starts of a model with several maxima, until there have been this many."""
     fit = finished(fit, data)
-    if fit.starts >= starts or not _has_other_maxima(fit.model, data):
+    if fit.starts >= starts or not (fit.model.is_general or fit.model.has_heterotachy):
         return fit
     random = generator(seed, "starts", topology(fit.tree), fit.starts)
     while fit.starts < starts:
-        shaken = [f.shaken(values, len(data.taxa), random) for f, values in fit.by_part(data)]
-        other = fit_from(fit.model, data, fit.tree, shaken, QUICK if fit.model.profiles else FULL)
-        fit = fit.best_with(finished(other, data) if other.score > fit.score - _REACH else other)
+        others = [f.perturbed(values, len(data.taxa), random) for f, values in fit.by_part(data)]
+        other = fit_from(fit.model, data, fit.tree, others, FULL if fit.model.is_general else QUICK)
+        is_near = other.score > fit.score - policy.RESTART_REACH
+        fit = fit.best_with(finished(other, data) if is_near else other)
     return fit

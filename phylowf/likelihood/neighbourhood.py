@@ -10,23 +10,17 @@ from functools import cached_property
 import numpy as np
 
 from phylowf.arrays import Floats
-from phylowf.likelihood.carry import carried_into
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.blocks import Leaves
-from phylowf.likelihood.engine.regrafts import regraft_gains
+from phylowf.likelihood.engine.spr import spr_gains
 from phylowf.likelihood.fit import Fit, fitters
 from phylowf.likelihood.models.fitter import Fitter
+from phylowf.likelihood.warm_start import start_in_region
 from phylowf.tree.arcs import beyond
 from phylowf.tree.moves import Move, interchanges, regrafted
 from phylowf.tree.regions import Region, near_changes
 from phylowf.tree.tree import Tree, members
-
-_RADIUS = 7  # edges, for subtrees that are neither long nor drifting
-_FEWEST_REGRAFTS = 10
-_SHAKING_SLACK = 0.05
-_HOMES = 3  # that are tried for one that is
-# Refitting seldom makes up for a larger loss: so much, or so much for each site.
-_MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE = 40.0, 0.02
 
 
 class Neighbourhood:
@@ -45,20 +39,29 @@ class Neighbourhood:
         self._refitters = [fitter.refitter(fit.tree, estimate) for fitter, estimate in pairs]
 
     def moves(
-        self, regrafts: int, is_wanted: Callable[[Move], bool] = lambda _: True
+        self,
+        sprs: int,
+        is_wanted: Callable[[Move], bool] = lambda _: True,
+        for_every_split: bool = False,
     ) -> dict[Tree, Move]:
-        """Every interchange, so many of the best regrafts, and homes for the restless clades."""
+        """Every NNI, so many of the best SPRs, and more for the long or unusual subtrees.
+
+        Args:
+            for_every_split: Also the best SPR that breaks each split. Missing data can let a
+                taxon move far at no cost.
+        """
         tree = self.fit.tree
         moves = [move for edge in tree.inner_nodes[:-1] for move in interchanges(tree, edge)]
-        most_loss = max(_MOST_LAZY_LOSS, _MOST_LAZY_LOSS_PER_SITE * self._data.site_count)
-        gains = self.regraft_gains
-        homes, best = gains.argmax(axis=1), gains.max(axis=1)
+        most_loss = max(policy.MOST_SPR_LOSS, policy.MOST_SPR_LOSS_PER_SITE * self._data.site_count)
+        gains = self.spr_gains
+        targets, best = gains.argmax(axis=1), gains.max(axis=1)
         leading = np.argsort(-best, kind="stable")[
-            : max(round(regrafts * self._is_open.mean()), min(regrafts, _FEWEST_REGRAFTS))
+            : max(round(sprs * self._is_open.mean()), min(sprs, policy.FEWEST_SPRS))
         ]
-        chosen = [(arc, homes[arc]) for arc in leading if best[arc] > -most_loss]
-        for arc in self._restless:
-            chosen += [(arc, edge) for edge in _apart(tree, gains[arc], _HOMES)]
+        chosen = [(arc, targets[arc]) for arc in leading if best[arc] > -most_loss]
+        for arc in self._outlying_arcs:
+            chosen += [(arc, edge) for edge in _apart(tree, gains[arc], policy.INSERTION_BRANCHES)]
+        chosen += _breaking_each_split(tree, gains, most_loss) if for_every_split else []
         for arc, edge in chosen:
             taxa = beyond(tree, int(arc))
             moves.append(Move(taxa, tree.clades[edge] & ~taxa))
@@ -68,20 +71,20 @@ class Neighbourhood:
         return found
 
     @cached_property
-    def regraft_gains(self) -> Floats:
+    def spr_gains(self) -> Floats:
         """Before any refitting, as arcs by edges; minus infinity where a move was not tried."""
         tree = self.fit.tree
-        radii = np.full(2 * tree.root, _RADIUS)
-        radii[self._restless] = tree.root
+        radii = np.full(2 * tree.root, policy.SPR_RADIUS)
+        radii[self._outlying_arcs] = tree.root
         radii[~self._is_open] = -1
         gains = np.zeros((len(radii), tree.root))
         for fitter, near in zip(self._fitters, self._refitters, strict=True):
             leaves, weights = fitter.part.leaves, fitter.part.patterns.weights
-            gains += regraft_gains(tree, near.process, near.posterior, leaves, weights, radii, 2)
+            gains += spr_gains(tree, near.process, near.posterior, leaves, weights, radii, 2)
         return np.where(gains == 0, -np.inf, gains)
 
     @cached_property
-    def _restless(self) -> list[int]:
+    def _outlying_arcs(self) -> list[int]:
         """The arcs to the clades on the longest edges, and to those that drift furthest."""
         tree, count = self.fit.tree, min(2 + len(self.fit.tree.taxa) // 8, 10)
         changed, drifted = np.zeros((2, tree.root))
@@ -95,9 +98,9 @@ class Neighbourhood:
         is_large = [2 * clade.bit_count() > len(tree.taxa) for clade in tree.clades]
         return [2 * edge + is_large[edge] for edge in sorted(edges)]
 
-    def homes_apart(self, taxa: int) -> dict[int, int]:
+    def insertions_apart(self, taxa: int) -> dict[int, int]:
         """For each of these taxa, the edge of the rest where it fits best without the others."""
-        tree, homes = self.fit.tree, {}
+        tree, targets = self.fit.tree, {}
         is_shared = [0 != clade & ~taxa != tree.everything ^ taxa for clade in tree.clades[:-1]]
         sides = sorted(range(2 * tree.root), key=lambda arc: -beyond(tree, arc).bit_count())
         for taxon in members(taxa):
@@ -111,11 +114,11 @@ class Neighbourhood:
                 masks, weights = fitter.part.patterns.masks.copy(), fitter.part.patterns.weights
                 masks[list(members(taxa ^ 1 << taxon))] = np.iinfo(masks.dtype).max
                 leaves = Leaves.of(masks, len(fitter.part.states))
-                gains += regraft_gains(
-                    tree, near.process, near.posterior, leaves, weights, radii, 0
-                )[arc]
-            homes[taxon] = int(np.where(is_shared & (gains != 0), gains, -np.inf).argmax())
-        return homes
+                gains += spr_gains(tree, near.process, near.posterior, leaves, weights, radii, 0)[
+                    arc
+                ]
+            targets[taxon] = int(np.where(is_shared & (gains != 0), gains, -np.inf).argmax())
+        return targets
 
     def refitted(self, moves: Mapping[Tree, Move | None], slack: float = 0.0) -> list[Fit]:
         """Fit trees that are held as this one is, refitting the new edges and those beside them.
@@ -130,19 +133,19 @@ class Neighbourhood:
 
         def starts(fitter: Fitter, values: Floats) -> list[Floats]:
             pairs = zip(regions, moved, strict=True)
-            return [carried_into(fitter, values, old, *pair) for pair in pairs]
+            return [start_in_region(fitter, values, old, *pair) for pair in pairs]
 
         return self._refit(regions, starts, slack)
 
-    def shaken(self, random: np.random.Generator) -> list[tuple[Region, Fit]]:
+    def perturbed(self, random: np.random.Generator) -> list[tuple[Region, Fit]]:
         """Refit a general model's own tree around each inner edge, from a random start."""
         tree = self.fit.tree
         regions = [Region.around(tree, tree, [edge]) for edge in tree.inner_nodes[:-1]]
 
         def starts(fitter: Fitter, values: Floats) -> list[Floats]:
-            return [_shaken_within(region, fitter, values, random) for region in regions]
+            return [_perturbed_within(region, fitter, values, random) for region in regions]
 
-        return list(zip(regions, self._refit(regions, starts, _SHAKING_SLACK), strict=True))
+        return list(zip(regions, self._refit(regions, starts, policy.RESTART_SLACK), strict=True))
 
     def _refit(
         self, regions: list[Region], starts: Callable[[Fitter, Floats], list[Floats]], slack: float
@@ -155,13 +158,29 @@ class Neighbourhood:
         ]
 
 
-def _shaken_within(
+def _perturbed_within(
     region: Region, fitter: Fitter, parameters: Floats, random: np.random.Generator
 ) -> Floats:
     start, edges = parameters.copy(), [node for node in region.nodes if node != region.tree.root]
     local = np.append(start[: fitter.shared], fitter.rows(start)[edges])
-    fitter.rows(start)[edges] = fitter.rows(fitter.shaken(local, len(region.subtrees), random))
+    fitter.rows(start)[edges] = fitter.rows(fitter.perturbed(local, len(region.subtrees), random))
     return start
+
+
+def _breaking_each_split(tree: Tree, gains: Floats, most_loss: float) -> list[tuple[int, int]]:
+    """The arc and the target of the best SPR across each inner branch."""
+    chosen, unbroken = [], set(tree.inner_nodes[:-1])
+    arcs, targets = np.nonzero(gains > -most_loss)
+    for at in np.argsort(-gains[arcs, targets], kind="stable").tolist():
+        arc, target = int(arcs[at]), int(targets[at])
+        lower, upper, passed = *sorted([arc // 2, target]), set()
+        while lower != upper:
+            passed.add(lower)
+            lower, upper = sorted([int(tree.parents[lower]), upper])
+        if broken := unbroken & passed - {arc // 2, target}:
+            unbroken -= broken
+            chosen.append((arc, target))
+    return chosen
 
 
 def _apart(tree: Tree, gains: Floats, count: int) -> Iterator[int]:

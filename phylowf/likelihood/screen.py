@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit, continued, fit_like, fit_nesting, fit_tree
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.models.fitter import EVALUATE, QUICK
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.seeds import generator
 from phylowf.tree.tree import Tree
 
-WINDOW = 55.0  # enumerated trees this near the best are contenders
-_GLANCE = Effort(tolerance=0.02, most_steps=2)
-_SAMPLED_SITES = 3000
+_GLANCE = Stopping(tolerance=0.02, most_steps=2)
 
 
 class Screen:
@@ -27,7 +26,7 @@ class Screen:
         if model.is_general:
             self._leader = fit_nesting(model, data, self._leader, QUICK)
         self._on_sample = None
-        if (share := _SAMPLED_SITES / data.site_count) < 0.25:
+        if (share := policy.SCREENED_SITES / data.site_count) < 0.25:
             parts = tuple(part.sampled(share, generator(seed, "screen")) for part in data.parts)
             self._on_sample = Screen(model, replace(data, parts=parts), good, seed)
 
@@ -40,12 +39,14 @@ class Screen:
 
     def _climbed(self, tree: Tree) -> tuple[Fit, bool]:
         """The fit, and whether the tree is hopeless."""
-        # Curvature learnt on other trees would make the result depend on the batch.
-        leader, data = self._leader.unlearnt(), self._data
+        # A history from other trees would make the result depend on the batch.
+        leader, data = self._leader.without_history(), self._data
         fit = fit_like(leader, data, tree, _GLANCE)
-        for effort in (_GLANCE, _GLANCE, Effort(max(0.02, 2e-5 * data.site_count), 200)):
+        for stopping in (_GLANCE, _GLANCE, Stopping(max(0.02, 2e-5 * data.site_count), 200)):
             before = fit.score
-            fit = continued(fit, data, effort)
-            if (leader.score - fit.score) / 2 > WINDOW + 5 * (fit.score - before):
+            fit = continued(fit, data, stopping)
+            if (leader.score - fit.score) / 2 > policy.ENUMERATION_WINDOW + 5 * (
+                fit.score - before
+            ):
                 return fit, True
-        return fit, leader.score - fit.score > 2 * WINDOW
+        return fit, leader.score - fit.score > 2 * policy.ENUMERATION_WINDOW

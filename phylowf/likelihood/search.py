@@ -1,168 +1,199 @@
-"""Tree search under any of the models, through the shared driver."""
+"""Tree search under any of the models, by NNI and SPR moves.
+
+A search is a chain of passes. Each is a pure function of the one before, so that a search can be
+kept and resumed between any two.
+"""
 
 from collections.abc import Callable, Iterator
 from math import inf
+from typing import Any, NamedTuple
 
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit, continued
 from phylowf.likelihood.grafts import Grafts
-from phylowf.likelihood.models.fitter import QUICK
 from phylowf.likelihood.neighbourhood import Neighbourhood
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import QUICK
 from phylowf.progress import Progress
 from phylowf.seeds import generator
 from phylowf.tree.constraints import Constraint
 from phylowf.tree.moves import Move
 from phylowf.tree.regions import Region
-from phylowf.tree.search import climb
+from phylowf.tree.search import improved
 from phylowf.tree.tree import Tree
 
-_CAREFUL = Effort(tolerance=2e-4, most_steps=1000)
-# What refitting the rest of the tree may add to a local refit, and how many such trees to try.
-_NEAR_MISS, _GENERAL_NEAR_MISS = 4.0, 12.0
-_MOST_NEAR_MISSES, _MOST_GENERAL_NEAR_MISSES = 6, 24
-_SHAKES = 4  # of each edge
-_SLACK = 0.2  # only the sign of a gain matters to a search
+_CAREFUL = Stopping(policy.CAREFUL_TOLERANCE, policy.CAREFUL_STEPS)
 
 # What each move gained when it was last tried, by the move and the place that it left.
 Memory = dict[tuple[Move, int], float]
+# Calls a function with the data and further arguments, or recalls its result; see `Runner.step`.
+Step = Callable[..., Any]
+
+
+class Rules(NamedTuple):
+    """
+    Attributes:
+        is_careful: Also fit the trees whose local refits fall a little short, and fit finely.
+        clear_loss: A move that once lost this much is not tried again.
+        keeps_neighbours: Whether a pass also returns the local refits of the moves that it tried.
+    """
+
+    is_careful: bool = False
+    constraint: Constraint = Constraint()
+    clear_loss: float = policy.CLEAR_LOSS
+    keeps_neighbours: bool = False
+
+
+class SearchState(NamedTuple):
+    """
+    Attributes:
+        earlier: The other trees that were fitted whole.
+        searched: The tree whose moves the memory holds.
+    """
+
+    current: Fit
+    earlier: tuple[Fit, ...] = ()
+    memory: Memory = {}  # noqa: RUF012
+    searched: Tree | None = None
+
+    def ranking(self) -> list[Fit]:
+        return sorted([self.current, *self.earlier], key=lambda fit: -fit.score)
+
+    def forgetting(self) -> "SearchState":
+        return SearchState(self.current, self.earlier)
 
 
 class LikelihoodScorer:
-    """Screens moves without refitting, then by local refits, and last by fitting the whole tree.
+    """Screens moves without refitting, then by local refits, and last by fitting the whole tree."""
 
-    Args:
-        is_careful: Also fit the trees whose local refits fall a little short, and fit finely.
-        memory: Of earlier searches. A move that lost `clear_loss` or more is not tried again.
-        searched: The tree whose moves the memory holds.
-        witness: Is shown every fit that is made.
-    """
-
-    def __init__(
-        self,
-        data: Data,
-        is_careful: bool = False,
-        constraint: Constraint | None = None,
-        memory: Memory | None = None,
-        searched: Tree | None = None,
-        clear_loss: float = 3.0,
-        witness: Callable[[Fit], object] | None = None,
-    ) -> None:
-        self.fitted: dict[Tree, Fit] = {}
-        self.least_gain = 0.01 if is_careful else 0.05
-        self._data, self._is_careful, self._progress = data, is_careful, Progress()
-        self._constraint, self._witness = constraint or Constraint(), witness
-        self._memory: Memory = {} if memory is None else memory
-        self._searched, self._clear_loss = searched, clear_loss
+    def __init__(self, data: Data, state: SearchState, rules: Rules) -> None:
+        self.least_gain = policy.CAREFUL_LEAST_GAIN if rules.is_careful else policy.LEAST_GAIN
+        self.fitted = {fit.tree: fit for fit in (*state.earlier, state.current)}
+        self.memory, self.searched = dict(state.memory), state.searched
+        self.neighbours: list[Fit] = []
+        self._data, self._rules = data, rules
 
     _grafts: Grafts  # the moves of the last screen that were taken
     _local: Fit  # that of the move last given out
 
     def promising_moves(self, current: Fit) -> Iterator[Move]:
-        self._progress("%s search: log-likelihood %.3f", current.model.name, current.score)
-        moves, fits = self.screen(current, 10 + len(current.tree.taxa) // 2, _SLACK)
-        promising = [fit for fit in fits if fit.score > current.score + self.least_gain]
-        if self._is_careful and not promising:
-            is_general = current.model.is_general
-            reach = _GENERAL_NEAR_MISS if is_general else _NEAR_MISS
-            nearest = fits[: _MOST_GENERAL_NEAR_MISSES if is_general else _MOST_NEAR_MISSES]
-            promising = [fit for fit in nearest if fit.score > current.score - reach]
+        count = policy.FEWEST_SPRS + len(current.tree.taxa) // 2
+        moves = self.screen(current, count, policy.SEARCH_SLACK)
+        promising = [fit for fit in self.neighbours if fit.score > current.score + self.least_gain]
+        if self._rules.is_careful and not promising:
+            most, reach = policy.NEAR_MISSES["general" if current.model.is_general else "other"]
+            promising = [fit for fit in self.neighbours[:most] if fit.score > current.score - reach]
         self._grafts = Grafts(current, self._data)
         for fit in promising:
             self._local = fit
             yield moves[fit.tree]
 
     def screen(
-        self, current: Fit, regrafts: int, slack: float
-    ) -> tuple[dict[Tree, Move], list[Fit]]:
-        """The moves worth trying, and their local refits, best first."""
+        self, current: Fit, sprs: int, slack: float, for_every_split: bool = False
+    ) -> dict[Tree, Move]:
+        """The moves worth trying. Their local refits become `neighbours`, best first."""
 
         def is_hopeful(move: Move) -> bool:
-            return self._memory.get(_attempt(move, current.tree), inf) > -self._clear_loss
+            return self.memory.get(_attempt(move, current.tree), inf) > -self._rules.clear_loss
 
-        near, self._searched = Neighbourhood(current, self._data, self._searched), current.tree
-        hopeful = near.moves(regrafts, is_hopeful)
-        moves = {tree: move for tree, move in hopeful.items() if self._constraint.allows(tree)}
-        fits = sorted(near.refitted(moves, slack), key=lambda fit: -fit.score)
-        for fit in fits:
-            self._memory[_attempt(moves[fit.tree], current.tree)] = fit.score - current.score
-            self._show(fit)
-        return moves, fits
+        near, self.searched = Neighbourhood(current, self._data, self.searched), current.tree
+        hopeful, allows = (
+            near.moves(sprs, is_hopeful, for_every_split),
+            self._rules.constraint.allows,
+        )
+        moves = {tree: move for tree, move in hopeful.items() if allows(tree)}
+        self.neighbours = sorted(near.refitted(moves, slack), key=lambda fit: -fit.score)
+        for fit in self.neighbours:
+            self.memory[_attempt(moves[fit.tree], current.tree)] = fit.score - current.score
+        return moves
 
     def rescore(self, tree: Tree, current: Fit) -> Fit | None:
         """A move that meets an earlier one of its screen waits for the next screen."""
         known, local, grafts = self.fitted.get(tree), self._local, self._grafts
-        if (known and known.score <= current.score) or not self._constraint.allows(tree):
+        if (known and known.score <= current.score) or not self._rules.constraint.allows(tree):
             return None
         if local.score <= grafts.base.score + self.least_gain:  # a near miss
-            return self.settled(local) if current is grafts.base else None
-        return (
-            grafts.fit
-            if grafts.add(local, Region.between(grafts.base.tree, local.tree), tree)
-            else None
-        )
+            return self.refitted(local) if current is grafts.base else None
+        is_taken = grafts.add(local, Region.between(grafts.base.tree, local.tree), tree)
+        return grafts.fit if is_taken else None
 
-    def _after_moves(self, fit: Fit) -> Fit:
+    def after_moves(self, fit: Fit) -> Fit:
         """Changes that do worse together than the best of them alone give way to that one."""
         if fit is not self._grafts.fit:
             return fit
         best = self._grafts.taken[0]
-        if len(self._grafts.taken) > 1 and (together := self.settled(fit)).score > best.score:
+        if len(self._grafts.taken) > 1 and (together := self.refitted(fit)).score > best.score:
             return together
-        return self.settled(best)
+        return self.refitted(best)
 
-    def settled(self, fit: Fit) -> Fit:
-        """Refit the whole tree from where a local refit ended."""
-        if fit.is_full or self.fitted.get(fit.tree) is fit:
-            return fit
-        return self.record(continued(fit, self._data, _CAREFUL if self._is_careful else QUICK))
-
-    def record(self, fit: Fit) -> Fit:
-        """Returns its tree's best fit, or a search could go round among worse ones for ever."""
+    def refitted(self, fit: Fit) -> Fit:
+        """Refit a whole tree. Its best fit is returned, or a search could go round for ever."""
+        fit = continued(fit, self._data, _CAREFUL if self._rules.is_careful else QUICK)
         if fit.tree not in self.fitted or fit.score > self.fitted[fit.tree].score:
-            self.fitted[fit.tree] = self._show(fit)
+            self.fitted[fit.tree] = fit
         return self.fitted[fit.tree]
 
-    def _show(self, fit: Fit) -> Fit:
-        if self._witness:
-            self._witness(fit)
-        return fit
-
-    def climb(self, start: Fit) -> Fit:
-        return climb(self.record(start), self, self._after_moves)
-
-    def forget(self) -> None:
-        self._memory.clear()
-        self._searched = None
-
-    def ranking(self) -> list[Fit]:
-        return sorted(self.fitted.values(), key=lambda fit: -fit.score)
+    def state(self, current: Fit) -> SearchState:
+        earlier = (fit.bare() for tree, fit in self.fitted.items() if tree != current.tree)
+        return SearchState(current, (*earlier,), self.memory, self.searched)
 
 
-def search_from(start: Fit, data: Data) -> list[Fit]:
-    """Climb by NNI and SPR from a fit of a binary tree, under its model.
+def search_pass(
+    data: Data, state: SearchState, rules: Rules
+) -> tuple[SearchState, bool, list[Fit]]:
+    """The state after one screen and its moves; whether any was taken; and the neighbours."""
+    scorer = LikelihoodScorer(data, state, rules)
+    moved = improved(state.current, scorer)
+    has_moved = moved is not state.current
+    current = scorer.after_moves(moved) if has_moved else moved
+    neighbours = scorer.neighbours if rules.keeps_neighbours else []
+    return scorer.state(current), has_moved, [fit.without_history() for fit in neighbours]
+
+
+def hill_climb(state: SearchState, rules: Rules, step: Step) -> tuple[SearchState, list[Fit]]:
+    """Run passes until one takes no move. Returns the last state, and all passes' neighbours."""
+    progress, neighbours, has_moved = Progress(), [], True
+    while has_moved:
+        progress("%s search: log-likelihood %.3f", state.current.model.name, state.current.score)
+        state, has_moved, found = step(search_pass, state, rules)
+        neighbours += found
+    return state, neighbours
+
+
+def plainly(data: Data) -> Step:
+    """The `Step` that keeps nothing."""
+    return lambda function, *arguments: function(data, *arguments)
+
+
+def search_from(start: Fit, data: Data, step: Step | None = None) -> list[Fit]:
+    """Search by NNI and SPR from a fit of a binary tree, under its model.
 
     Returns:
         The quick fit of every tree at which the search paused, best first.
     """
-    scorer = LikelihoodScorer(data)
-    end = scorer.climb(start)
-    if end is not start:  # a move that lost early on may gain now
-        scorer.forget()
-        scorer.climb(end)
-    return scorer.ranking()
+    step = step or plainly(data)
+    state = hill_climb(SearchState(start), Rules(), step)[0]
+    if state.current.tree != start.tree:  # a move that lost early on may gain now
+        state = hill_climb(state.forgetting(), Rules(), step)[0]
+    return state.ranking()
 
 
-def search_carefully(start: Fit, data: Data, seed: int) -> list[Fit]:
+def search_carefully(start: Fit, data: Data, seed: int, step: Step | None = None) -> list[Fit]:
     """Like `search_from`, but also try near misses, and other maxima on the tree in hand."""
-    scorer = LikelihoodScorer(data, is_careful=True)
-    current = scorer.settled(start)
+    step, rules = step or plainly(data), Rules(is_careful=True)
+    state = SearchState(start if start.is_full else step(_refitted_finely, start))
     while True:
-        shaken = _shaken_throughout(current, scorer, data, seed)
-        scorer.forget()
-        current = scorer.climb(shaken)
-        if current is shaken:
-            return scorer.ranking()
+        if start.model.is_general:
+            state = state._replace(current=step(_restarted_by_branch, state.current, seed))
+        before = state.current.tree
+        state = hill_climb(state.forgetting(), rules, step)[0]
+        if state.current.tree == before:
+            return state.ranking()
+
+
+def _refitted_finely(data: Data, fit: Fit) -> Fit:
+    return continued(fit, data, _CAREFUL)
 
 
 def _attempt(move: Move, tree: Tree) -> tuple[Move, int]:
@@ -175,16 +206,14 @@ def _attempt(move: Move, tree: Tree) -> tuple[Move, int]:
     return move, min(tree.side(node, other) for other in tree.neighbours(node) if other != away)
 
 
-def _shaken_throughout(fit: Fit, scorer: LikelihoodScorer, data: Data, seed: int) -> Fit:
-    """A large tree has local maxima in many places at once, so restart one edge at a time."""
-    if not fit.model.is_general:
-        return fit
+def _restarted_by_branch(data: Data, fit: Fit, seed: int) -> Fit:
+    """A general model has local maxima in many places at once, so restart one branch at a time."""
     random = generator(seed, "shaken")
-    for _ in range(_SHAKES):
-        grafts, found = Grafts(fit, data), Neighbourhood(fit, data).shaken(random)
+    for _ in range(policy.BRANCH_RESTARTS):
+        grafts, found = Grafts(fit, data), Neighbourhood(fit, data).perturbed(random)
         for region, local in sorted(found, key=lambda pair: -pair[1].score):
-            if local.score > fit.score + scorer.least_gain:
+            if local.score > fit.score + policy.CAREFUL_LEAST_GAIN:
                 grafts.add(local, region, fit.tree)
         if grafts.taken:
-            fit = max(fit, scorer.settled(grafts.fit), key=lambda own: own.score)
+            fit = max(fit, _refitted_finely(data, grafts.fit), key=lambda own: own.score)
     return fit

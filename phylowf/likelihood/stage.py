@@ -1,36 +1,34 @@
-"""The likelihood stage, in the steps that the workflow runs as jobs.
+"""The whole likelihood stage: run the plan's tasks, and read the verdict from what they found."""
 
-1. `explore.explore`, in batches: trees under the usual model, and under the general one.
-2. `inference.choice.choose`: their best trees, and the model to recommend.
-3. `explore.search_under`, in batches: trees under that model, if it is a third one.
-4. `conclude`: rivals, support, tests, and the verdict on each clade.
-"""
-
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.arrays import Integers
+from phylowf.alignment.alphabet import PROTEIN
 from phylowf.errors import UserError
+from phylowf.gene_trees.concordance import GeneTreeSet
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import measured_tree
-from phylowf.likelihood.explore import Exploration, explore, explored_models, search_under
 from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.adequacy import adequacy_table
-from phylowf.likelihood.inference.choice import Choice, choose, model_table
-from phylowf.likelihood.inference.clade_tables import CladeVerdicts, split_of
-from phylowf.likelihood.inference.clades import Contest, Contests
-from phylowf.likelihood.inference.contenders import Contenders
+from phylowf.likelihood.inference.choice import model_table
+from phylowf.likelihood.inference.clade_tables import CladeTables
 from phylowf.likelihood.inference.hypotheses import Answer, Hypotheses, answers, hypothesis_table
-from phylowf.likelihood.inference.rivals import Rivals
-from phylowf.likelihood.inference.support import model_support
+from phylowf.likelihood.inference.judgement import Judge
+from phylowf.likelihood.inference.scores import Scores
+from phylowf.likelihood.inference.site_map import SiteMap
+from phylowf.likelihood.inference.support import Support, support_of
 from phylowf.likelihood.inference.topologies import Labels, topology_table
-from phylowf.likelihood.inference.topology_tests import TreeTests, root_table, tree_tests
+from phylowf.likelihood.inference.topology_tests import TreeTests, root_table
 from phylowf.likelihood.models import F84, Model, check_models
-from phylowf.threads import Result, in_parallel
+from phylowf.likelihood.tasks.plan import Findings, Planner
+from phylowf.likelihood.tasks.run import Runner
+from phylowf.threads import in_parallel
 from phylowf.tree.rooting import edge_between, rooted_on
 from phylowf.tree.tree import Tree
 
@@ -43,14 +41,14 @@ class Conclusion:
 
     Attributes:
         fits: Each role's best, and by their labels the trees that the diagnostics cover.
-        trees: Each role's best, with lengths.
+        trees: Each role's, with lengths. The recommended one is that of `Votes.tree`.
         supports: For each role, the share of the bootstrap replicates that have each split.
         tables: By the names of their files; docs/outputs.md explains them.
     """
 
     fits: dict[str, Fit]
     trees: dict[str, Tree]
-    supports: dict[str, Mapping[int, float]]
+    supports: dict[str, Support]
     tests: dict[str, TreeTests]
     tables: dict[str, pd.DataFrame]
 
@@ -72,77 +70,12 @@ class Conclusion:
         return {"taxa": self.trees["reversible"].taxa, "models": models}
 
     def edge_support(self, role: str, tree: Tree) -> dict[int, float]:
-        """For the inner edges of the role's tree, however that is rooted."""
-        support, inner = self.supports[role], tree.inner_nodes[:-1]
-        return {edge: support[tree.split(edge)] for edge in inner if tree.split(edge) in support}
-
-
-def conclude(
-    data: Data,
-    choice: Choice,
-    searches: Exploration,
-    seed: int,
-    hypotheses: Hypotheses = NO_HYPOTHESES,
-    subsets: Mapping[str, Integers] | None = None,
-) -> Conclusion:
-    """
-    Args:
-        searches: Under the recommended model, if it `needs_search`.
-        subsets: Sets of columns, such as loci, among which to divide the disputed clades' leads.
-    """
-    usual, recommended = choice.models[0], choice.recommended.model
-    roles = {"recommended": recommended}
-    if general := [model for model in choice.models if model.is_general]:
-        roles["general"] = general[0]
-    roles["reversible"] = usual
-    contenders = Contenders(data, choice.models, seed, hypotheses.fixed)
-    for fit in [*choice.exploration.ends, *choice.candidates]:
-        contenders.keep(fit)
-    if searches.ends:
-        contenders.continue_searches([recommended], searches.ends)
-
-    rivals = {m: Rivals(contenders, m, m in (usual, recommended)) for m in roles.values()}
-    finder = Contests(contenders, recommended, rivals[recommended])
-    contests, answered = _settle(contenders, rivals, finder, hypotheses, [usual, recommended])
-    fits = {role: contenders.best(model) for role, model in roles.items()}
-    given = {a.name: a.fit.tree for a in answered[recommended] if a.kind != "clade"}
-    for model in choice.models:
-        for tree in [*(fit.tree for fit in fits.values()), *given.values()]:
-            contenders.fit(model, tree)
-
-    wanted = {fit.tree for fit in fits.values()}
-    wanted |= {fit.tree for own in answered.values() for a in own for fit in (a.fit, a.rival)}
-    tests = _by_model(lambda model: tree_tests(contenders, model, wanted), rivals)
-    supports = _by_model(lambda model: model_support(contenders, model), rivals)
-    checks = _by_model(
-        lambda m: adequacy_table(contenders.best(m), data, seed), [recommended, usual]
-    )
-    pair = {"usual": usual, "recommended": recommended}
-    verdicts = CladeVerdicts(contenders, pair, contests, supports, tests, hypotheses.clades)
-    labels = _labels(choice.models, fits, given, answered)
-    tables = {
-        "clades": verdicts.clade_table(verdicts.causes(finder)),
-        "leads": verdicts.lead_table(subsets or {}),
-        "hypotheses": hypothesis_table(answered, tests),
-        "models": model_table(choice.candidates, data),
-        "topologies": _topologies(contenders, roles, choice.exploration, searches, labels),
-        "topology_tests": _labelled_tests(tests, labels),
-        "roots": root_table(contenders, tests, recommended),
-        "adequacy": pd.concat(checks.values()),
-    }
-    trees = {role: measured_tree(fit, data) for role, fit in fits.items()}
-    if "general" in fits and trees["general"] != trees["reversible"]:
-        fits["rival"] = contenders.fit(roles["general"], trees["reversible"])
-    fits |= {
-        label: contenders.fit(recommended, t) for label, t in given.items() if label != "fixed"
-    }
-    return Conclusion(
-        fits,
-        trees,
-        {role: supports[model] for role, model in roles.items()},
-        {role: tests[model] for role, model in roles.items()},
-        tables,
-    )
+        """For the inner edges of the role's tree, however that is rooted, as in `clades.tsv`."""
+        support = self.supports[role]
+        edges = [
+            edge for edge in tree.inner_nodes[:-1] if support and tree.split(edge) in tree.splits
+        ]
+        return {edge: round(100 * support.get(tree.split(edge), 0.0), 1) / 100 for edge in edges}
 
 
 def infer(
@@ -152,63 +85,89 @@ def infer(
     seed: int = 1,
     hypotheses: Hypotheses = NO_HYPOTHESES,
     searches: int = 4,
+    *,
+    site_map: SiteMap | None = None,
+    gene_trees: Sequence[Tree] = (),
+    store: Path | None = None,
 ) -> Conclusion:
-    """Run the whole stage in this process, as the workflow does in its jobs.
+    """Find the trees, and judge each clade.
 
     Args:
         data: `Data.of(alignment)`, with any parts and outgroup.
         models: The candidates, the usual model first; see `likelihood.candidates.candidates`.
+        site_map: The loci, and the sites' columns if the user's file has others.
+        gene_trees: A clade that they contradict is not robust.
+        store: A folder that keeps the finished tasks, so that a later call does not repeat them.
 
     Raises:
         UserError: If a model does not suit the data, or the data are not this alignment's.
     """
     if (data.taxa, data.site_count) != (alignment.taxa, alignment.site_count):
         raise UserError("`data` was not prepared from this alignment.")
-    if not models:
-        raise UserError("There is no model to fit.")
-    check_models(models, is_protein=len(data.states) == 20)
-    numbers, explored = range(0 if hypotheses.fixed else searches), Exploration()
-    if numbers:
-        explored = explore(alignment, data, explored_models(models), seed, searches=searches)
-    choice = choose(data, models, explored.as_saved(data.taxa), seed, hypotheses.fixed)
-    choice = Choice.from_json(choice.to_json(), data.taxa)
-    numbers = numbers if choice.needs_search else range(0)
-    merged = search_under(choice.recommended, data, alignment, numbers, seed).as_saved(data.taxa)
-    return conclude(data, choice, merged, seed, hypotheses)
+    if not models or searches < 1:
+        raise UserError("There must be at least one model to fit, and one search.")
+    check_models(models, is_protein=data.states == PROTEIN.states)
+    found = Runner(data, seed, store).finish(
+        Planner(data, models, hypotheses, searches).whole(seed)
+    )
+    site_map = site_map or SiteMap(np.arange(1, data.site_count + 1))
+    return _conclusion(found, data, seed, hypotheses, site_map, GeneTreeSet(gene_trees, data.taxa))
 
 
-def _by_model(work: Callable[[Model], Result], models: Iterable[Model]) -> dict[Model, Result]:
-    distinct = list(dict.fromkeys(models))
-    return dict(zip(distinct, in_parallel(work, distinct), strict=True))
-
-
-def _settle(
-    contenders: Contenders,
-    rivals: Mapping[Model, Rivals],
-    finder: Contests,
+def _conclusion(
+    found: Findings,
+    data: Data,
+    seed: int,
     hypotheses: Hypotheses,
-    compared: Sequence[Model],
-) -> tuple[dict[int, Contest], dict[Model, list[Answer]]]:
-    """Any tree that is fitted on the way may prove better than a model's best, and reopen all."""
+    site_map: SiteMap,
+    genes: GeneTreeSet,
+) -> Conclusion:
+    assert found.evidence is not None
+    pool, models = found.pool, [fit.model for fit in found.candidates]
+    judge = Judge(found.evidence, data, site_map, seed, is_contradicted=genes.contradict)
+    usual, recommended = judge.usual, judge.recommended
+    roles = {"recommended": recommended}
+    if general := [model for model in models if model.is_general]:
+        roles["general"] = general[0]
+    roles["reversible"] = usual
+    fits = {role: pool.best(model) for role, model in roles.items()}
+    fits["recommended"] = pool.fit(recommended, judge.tree)
+    answered = {model: answers(hypotheses, pool, model) for model in (usual, recommended)}
+    given = {a.name: a.fit.tree for a in answered[recommended] if a.kind != "clade"}
 
-    def gather(models: Sequence[Model]) -> None:
-        for model in models:
-            rivals[model].gather()
-
-    explored = explored_models(contenders.models)
-    lanes = [[m for m in rivals if m not in explored], [m for m in rivals if m in explored]]
-    while True:
-        contenders.exchange_best_trees(list(rivals))
-        in_parallel(gather, [lane for lane in lanes if lane])
-        contenders.exchange_best_trees(list(rivals))
-        answered = {model: answers(hypotheses, contenders, rivals[model]) for model in compared}
-        contests = finder.of_both_trees()
-        for names in hypotheses.clades.values():
-            split = split_of(names, rivals[compared[0]].best.tree)
-            if split is not None and split not in contests:
-                contests[split] = finder.of_hypothesis(split)
-        if all(own.is_gathered for own in rivals.values()):
-            return contests, answered
+    wanted = {fit.tree for fit in fits.values()}
+    wanted |= {fit.tree for own in answered.values() for a in own for fit in (a.fit, a.rival)}
+    tested = list(dict.fromkeys(roles.values()))
+    by_model = in_parallel(lambda m: TreeTests.of(pool.ranking(m), data, seed, wanted), tested)
+    tests, supports = dict(zip(tested, by_model, strict=True)), dict(judge.votes.by_model)
+    supports |= {
+        m: support_of(Scores.in_pool(pool, m, data), seed) for m in tested if m not in supports
+    }
+    clades = CladeTables(judge, data, site_map, hypotheses, tests)
+    labels = _labels(models, fits, given, answered)
+    tables = {
+        "clades": clades.clade_table(),
+        "leads": clades.lead_table(),
+        "site_leads": clades.site_lead_table(),
+        "influence": clades.influence_table(),
+        "hypotheses": hypothesis_table(answered, tests),
+        "models": model_table(found.candidates, data),
+        "topologies": _topologies(found, data, [fit.tree for fit in fits.values()], labels),
+        "topology_tests": _labelled_tests(tests, labels),
+        "roots": root_table(fits["reversible"], tests, recommended, found.rerooted, data, seed),
+        "adequacy": pd.concat(adequacy_table(*own) for own in found.simulated.items()),
+    }
+    trees = {role: measured_tree(fit, data) for role, fit in fits.items()}
+    if "general" in fits and trees["general"] != trees["reversible"]:
+        fits["rival"] = pool.fit(roles["general"], trees["reversible"])
+    fits |= {label: pool.fit(recommended, t) for label, t in given.items() if label != "fixed"}
+    return Conclusion(
+        fits,
+        trees,
+        {role: supports[model] for role, model in roles.items()},
+        {role: tests[model] for role, model in roles.items()},
+        tables,
+    )
 
 
 def _labels(
@@ -236,17 +195,10 @@ def _labelled_tests(tests: Mapping[Model, TreeTests], labels: Labels) -> pd.Data
     )
 
 
-def _topologies(
-    contenders: Contenders,
-    roles: Mapping[str, Model],
-    explored: Exploration,
-    searches: Exploration,
-    labels: Labels,
-) -> pd.DataFrame:
+def _topologies(found: Findings, data: Data, best: Sequence[Tree], labels: Labels) -> pd.DataFrame:
     """The general model leads, and F84 ends the table with the best trees alone."""
-    data, models = contenders.data.unstratified, list(reversed(contenders.models))
-    groups = [contenders.ranking(model) for model in models]
-    if all(part.is_plain_dna for part in data.parts):
-        trees = dict.fromkeys(contenders.best(model).tree for model in roles.values())
-        groups.append(sorted((fit_tree(F84, data, t) for t in trees), key=lambda fit: -fit.score))
-    return topology_table(groups, [*explored.ranked, *searches.ranked], labels)
+    groups, plain = [found.pool.ranking(f.model) for f in found.candidates[::-1]], data.unstratified
+    if all(part.is_plain_dna for part in plain.parts):
+        fits = (fit_tree(F84, plain, tree) for tree in dict.fromkeys(best))
+        groups.append(sorted(fits, key=lambda fit: -fit.score))
+    return topology_table(groups, found.explored, labels)

@@ -102,7 +102,11 @@ def _curvature(free: Free) -> Floats:
 
     def slopes(roots: Floats) -> Floats:
         parameters = np.append(shared, roots**2 + 1e-16)
-        return 2 * roots * process_of(free.model, free.part, free.tree, parameters).slopes[SHARED:]
+        return (
+            2
+            * roots
+            * process_of(free.model, free.part, free.tree, parameters).derivatives[SHARED:]
+        )
 
     steps, roots = _STEP * np.eye(len(best)), np.sqrt(best)
     found = np.array([slopes(roots - step) - slopes(roots + step) for step in steps]) / (2 * _STEP)

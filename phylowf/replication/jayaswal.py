@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from phylowf.files.text import read_text
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.diagnostics import diagnostics, f84_lengths
 from phylowf.likelihood.fit import Fit, fit_tree
-from phylowf.likelihood.inference.contenders import Contenders
+from phylowf.likelihood.general import fit_general
 from phylowf.likelihood.inference.resampling import topology_tests
 from phylowf.likelihood.models import BH, F84, GTR, Model
 from phylowf.replication import matched_pairs
@@ -64,7 +64,7 @@ class _Dataset:
         self.trees = {
             f"{name}, BH log-likelihood": parse_tree(text) for name, text in trees.items()
         }
-        self._contenders = Contenders(self.data, [GTR, BH], seed)
+        self._general = cache(lambda tree: fit_general(BH, self.data, tree, seed))
 
     def table(self, name: str, stage: str = "likelihood") -> pd.DataFrame:
         return read_table(self.folder / stage / self.subset / f"{name}.tsv")
@@ -87,7 +87,7 @@ class _Dataset:
         return {name: table[table["label"].isin(labels)] for name, table in tables.items()}
 
     def refitted(self, model: Model, tree: Tree) -> Fit:
-        return self._contenders.fit(BH, tree) if model is BH else fit_tree(model, self.data, tree)
+        return self._general(tree) if model is BH else fit_tree(model, self.data, tree)
 
     def diagnostics(self, fit: Fit) -> dict[str, pd.DataFrame]:
         return diagnostics({"": fit}, self.data, self.alignment)

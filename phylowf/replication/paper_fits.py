@@ -8,16 +8,16 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.models import BH
-from phylowf.likelihood.models.fitter import FULL, Estimate
 from phylowf.likelihood.models.nucleotide.fitting import (
-    ceilings,
     climbed,
-    exposures,
+    preconditioner,
     problem_of,
     process_of,
+    upper_bounds,
 )
 from phylowf.likelihood.models.nucleotide.layout import EXCHANGES, FREQUENCIES, SHARED
 from phylowf.likelihood.models.nucleotide.starts import plain_start
+from phylowf.likelihood.optimise.maximise import FULL, Estimate
 from phylowf.tree.tree import Tree
 
 _MOST_ITERATIONS = 500
@@ -59,7 +59,7 @@ def with_observed_frequencies(fit: Fit, data: Data, ratio: float | None = None) 
     has_state = part.patterns.masks == (1 << np.arange(4))[:, None, None]
     counts = has_state.sum(axis=1) @ part.patterns.weights
     start[FREQUENCIES : FREQUENCIES + 4] = counts / counts.sum()
-    movable = exposures(model, part, start)
+    movable = preconditioner(model, part, start)
     movable[FREQUENCIES : FREQUENCIES + 4] = 0.0
     if ratio is not None:
         a, c, g, t = counts / counts.sum()
@@ -67,4 +67,4 @@ def with_observed_frequencies(fit: Fit, data: Data, ratio: float | None = None) 
         start[EXCHANGES] = (ratio * (a + g) * (c + t) - a * g - c * t) / within
         movable[EXCHANGES] = 0.0
     problem = problem_of(model, part.sites, fit.tree.parents)
-    return replace(fit, estimates=(climbed(problem, start, movable, ceilings(start), FULL),))
+    return replace(fit, estimates=(climbed(problem, start, movable, upper_bounds(start), FULL),))

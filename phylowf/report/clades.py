@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from phylowf.errors import in_prose
@@ -21,7 +20,7 @@ from phylowf.tree.groups import as_clade, described
 from phylowf.tree.newick import parse_trees
 from phylowf.tree.tree import Tree
 from phylowf.verdict.phylogeny import with_splits
-from phylowf.verdict.status import DISPUTED, WEAKENS, WHOLE_PLACE, Status, shown_support
+from phylowf.verdict.status import DISPUTED, Status, shown_support
 from phylowf.verdict.words import short_p
 
 _MOST_FIGURES = 10
@@ -34,24 +33,12 @@ _ANSWERS = {
     "not_tested": "not tested",
 }
 _MEANINGS = {
-    Status.ARTEFACT: "the usual model makes it, and the better one prefers a rival",
-    Status.SUSPECT: (
-        "both trees have it, but the better model takes over half of its lead over a close rival"
-    ),
-    Status.RECOVERED: (
-        "the better model puts it in an artefact's place, and it is only as sure as its support"
-    ),
-    Status.REJECTED: "the AU test rejects every tree found with it",
-    Status.ROBUST: (
-        "both trees have it, its support is 95 or more, and no close rival takes much of its lead"
-    ),
+    Status.ARTEFACT: "the usual model made it",
+    Status.SUSPECT: "something other than history supports it",
+    Status.RECOVERED: "the usual model hid it",
+    Status.REJECTED: "these data refute it",
+    Status.ROBUST: "it survived every challenge",
     Status.UNSETTLED: "the data do not decide",
-}
-_LEFT_OUT = "left out of supported.nwk, since the AU test spares some tree without it"
-_CAUSES = {
-    "lineages": "Composition that differs among lineages explains the change.",
-    "sites": "Composition that differs among sites explains the change.",
-    "both": "It takes composition by lineage and by site together to explain the change.",
 }
 
 
@@ -81,10 +68,6 @@ class Clades:
         )
         table = table[table["lead_recommended"].notna()]
         return table.assign(is_listed=(table["name"] != "") | table["status"].isin(DISPUTED))
-
-    @cached_property
-    def _supported(self) -> Tree:
-        return parse_trees(str(self._verdict.supported_tree), self._trees["reversible"].taxa)[0]
 
     def overview(self) -> Iterator[Block]:
         listed, others = self.table[self.table["is_listed"]], self.table[~self.table["is_listed"]]
@@ -140,26 +123,21 @@ class Clades:
                 " With no outgroup, a clade is only one side of a split: the root may lie in it."
             )
         headings = {"number": "No.", "clade": "Clade (open it for its members)", "status": "Status"}
-        headings |= {"support": "Support", "lead": "Lead", "shift_z": "z", "cause": "Cause"}
+        headings |= {
+            "support": "Support",
+            "lead": "Lead",
+            "shift_z": "z",
+            "confidence": "Confidence",
+        }
+        headings["reason"] = "Reason"
         return Table.of(
             shown,
             headings,
             title,
-            " ".join([*meanings, caption, *self._remarks(rows)]),
+            " ".join([*meanings, caption]),
             len(rows),
             True,
         )
-
-    def _remarks(self, rows: pd.DataFrame) -> Iterator[str]:
-        about = {
-            note: rows["note"].str.contains(note, regex=False) for note in (WEAKENS, WHOLE_PLACE)
-        }
-        if len(self._verdict.models) > 1:
-            is_left_out = [split not in self._supported.splits for split in rows["split"]]
-            about[_LEFT_OUT] = (rows["status"] == Status.ROBUST) & np.array(is_left_out)
-        for remark, is_meant in about.items():
-            if numbers := [str(number) for number in rows["number"][is_meant]]:
-                yield f"No. {in_prose(numbers, 30)}: {remark}."
 
     def _clade(self, row: Any) -> tuple[Tree, int]:
         """A tree that has a row's split, and the side of it to speak of."""
@@ -260,7 +238,7 @@ class Clades:
             figure = lead_figure(self._leads(row), by_subset[by_subset["taxa"] == row.taxa])
             caption = [self._rivalry(row)]
             if row.status in (Status.ARTEFACT, Status.SUSPECT):
-                caption.append(_CAUSES[row.cause])
+                caption.append(row.reason)
             if others:
                 numbers = in_prose([str(other.number) for other in others], 12)
                 caption.append(f"The same two trees decide no. {numbers}.")
@@ -271,15 +249,13 @@ class Clades:
 
     def _leads(self, row: Any) -> list[Lead]:
         verdict = self._verdict
-        model = model_named(str(verdict.recommended_model))
-        drift, profiles = model.halves
+        by_challenge = {model_named(name).challenge: name for name in verdict.models}
         leads = [
             Lead(str(verdict.usual_model), row.lead_usual, row.lead_usual_sd),
-            Lead(drift.name, row.lead_drift),
-            Lead(profiles.name, row.lead_profiles),
-            Lead(model.name, row.lead_recommended, row.lead_recommended_sd),
+            *(Lead(name, getattr(row, f"lead_{own}")) for own, name in by_challenge.items() if own),
+            Lead(str(verdict.recommended_model), row.lead_recommended, row.lead_recommended_sd),
         ]
-        return list({lead.model: lead for lead in leads if not np.isnan(lead.lead)}.values())
+        return list({lead.model: lead for lead in leads}.values())
 
     def _rivalry(self, row: Any) -> str:
         (rival,) = parse_trees(row.rival, self._trees["reversible"].taxa)

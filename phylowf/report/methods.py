@@ -6,12 +6,11 @@ from pkgutil import resolve_name
 import pandas as pd
 
 from phylowf.errors import in_prose
-from phylowf.likelihood.models import PROTEIN_MATRICES, model_named
+from phylowf.likelihood.models import COMMON_MATRICES, model_named
 from phylowf.likelihood.models.kinds import Rates
 from phylowf.report.results import Results
 from phylowf.treatments.names import TREATMENTS, split_name
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
-from phylowf.verdict.status import REPLICATES
 from phylowf.verdict.words import counted
 from phylowf.workflow.provenance import versions
 from phylowf.workflow.stages.clock import ClockSettings
@@ -22,6 +21,7 @@ _RATES = {
     Rates.EQUAL: "equal rates among sites",
     Rates.INVARIABLE: "a class of invariable sites",
     Rates.GAMMA: "four gamma-distributed rates (Yang 1994)",
+    Rates.FREE: "freely estimated rate categories (Yang 1995)",
 }
 _RELAXED = {
     "thorne": "log rates that wander along the tree (Thorne et al. 1998)",
@@ -89,7 +89,7 @@ def likelihood(results: Results) -> Iterator[str]:
     if not any(verdict.statuses.values()):
         return
     yield (
-        f"Support is the share of {REPLICATES:,} bootstrap replicates of the sites' "
+        "Support is the share of the bootstrap replicates of the sites' "
         "log-likelihoods (Kishino et al. 1990) whose best tree had the clade, among the trees met "
         "in searches for rivals of each clade (compare Minh et al. 2013). Trees were compared by "
         "the approximately unbiased test (Shimodaira 2002)."
@@ -122,9 +122,11 @@ def _models(results: Results) -> Iterator[str]:
     verdict = results.verdict
     usual, *others = models = [model_named(name, settings.profiles) for name in verdict.models]
     is_protein = results.plan.shape.alphabet == "protein"
-    matrix = f"{usual.exchanges} ({_MATRICES[usual.exchanges]})"
+    matrix = usual.exchangeabilities + (
+        f" ({_MATRICES[usual.exchangeabilities]})" if usual.exchangeabilities in _MATRICES else ""
+    )
     if is_protein and settings.matrix == "auto" and not settings.named_models:
-        matrix += f", the best fitting of {len(PROTEIN_MATRICES)} published matrices,"
+        matrix += f", the best fitting of {len(COMMON_MATRICES)} published matrices,"
     yield (
         f"The usual model, {usual.name}, was {matrix} with {_RATES[usual.rates]}. State "
         "frequencies and all other parameters were estimated by maximum likelihood."
@@ -147,7 +149,7 @@ def _models(results: Results) -> Iterator[str]:
             f"Site profiles (+P) are a mixture of {profiles}, each with a rate of its own "
             "(after Blanquart and Lartillot 2008)."
         )
-    if any(model.refits_profiles for model in models):
+    if any(model.estimates_profiles for model in models):
         yield (
             "Under +E those profiles were only a start, and were estimated from the data with a "
             "normal penalty on the changes in their logarithms."

@@ -12,16 +12,16 @@ from phylowf.errors import UserError
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.posterior import Posterior
-from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.sweeps import Sweeps
+from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.fit import Fit, fitter_for
 from phylowf.likelihood.models.fitter import Fitter
-from phylowf.likelihood.models.gamma import GAMMA_RATES, rate_table, rates_and_slopes
+from phylowf.likelihood.models.gamma import GAMMA_RATES, rate_table, rates_and_derivatives
 from phylowf.likelihood.models.kinds import Rates
-from phylowf.likelihood.optimise.quasi_newton import MEMORY, Effort, advance, begin, new_climb
+from phylowf.likelihood.optimise.lbfgs import MEMORY, Stopping, advance, begin, new_lbfgs
 from phylowf.site_rates.chain import forward_and_backward
 
-_EFFORT, _FIRST_GUESS, _CEILING = Effort(1e-3, 1000), 0.2, 0.9999
+_EFFORT, _FIRST_GUESS, _CEILING = Stopping(1e-3, 1000), 0.2, 0.9999
 
 
 class ChainFit(NamedTuple):
@@ -48,14 +48,17 @@ def fit_chain(independent: Fit, data: Data, runs: Sequence[Integers]) -> ChainFi
     chain = Chain(independent, data, runs)
     parameters = [estimate.parameters for estimate in independent.estimates]
     limits = [fitter.limits(values) for fitter, values in independent.by_part(data)]
-    exposures, ceilings = (np.concatenate(own) for own in zip(*limits, strict=True))
+    preconditioner, upper_bounds = (np.concatenate(own) for own in zip(*limits, strict=True))
     start = np.append(np.concatenate(parameters), _FIRST_GUESS)
-    climb = new_climb(
-        start, np.append(exposures, data.site_count / 20), np.append(ceilings, _CEILING), MEMORY
+    climb = new_lbfgs(
+        start,
+        np.append(preconditioner, data.site_count / 20),
+        np.append(upper_bounds, _CEILING),
+        MEMORY,
     )
     begin(climb)
     while True:
-        value, climb.slopes[:], rates = chain.evaluate(climb.parameters)
+        value, climb.derivatives[:], rates = chain.evaluate(climb.parameters)
         if not advance(climb, value, _EFFORT):
             break
     if value <= independent.score:
@@ -102,7 +105,7 @@ class _Emitter:
     """One part's sites in each class of rates."""
 
     def __init__(self, fit: Fit, fitter: Fitter) -> None:
-        self.part, self._tree, self._whole = fitter.part, fit.tree, Programs.of_tree(fit.tree)
+        self.part, self._tree, self._whole = fitter.part, fit.tree, Traversals.of_tree(fit.tree)
         # It only makes matrices, for which one column will do.
         column = Part.of("", np.arange(1), self.part.patterns.masks[:, :1], self.part.states)
         self._maker = fitter_for(fit.model, column)
@@ -115,7 +118,9 @@ class _Emitter:
         self._parameters, self._matrices = parameters, self._made(parameters)
         self._posterior = Posterior.of(self._whole, self._matrices, leaves, self.part.starts, 0.0)
         self.emissions = GAMMA_RATES * self._posterior.chances.reshape(GAMMA_RATES, -1).T[of_site]
-        self.rates = rates_and_slopes(rate_table(), self._maker.summary(parameters).variance)[0]
+        self.rates = rates_and_derivatives(rate_table(), self._maker.summary(parameters).variance)[
+            0
+        ]
         return float(self._posterior.log_likelihoods @ weights)
 
     def slopes(self, by_emission: Floats) -> Floats:

@@ -27,7 +27,7 @@ def site_rate_tables(
     for name, columns in reversed([*loci.items()]):
         owners[columns] = name
     runs = list(pd.Series(owners).groupby(owners, sort=False).indices.values())
-    fits = [fit_tree(Model(usual.exchanges, Rates.GAMMA), data, tree)]
+    fits = [fit_tree(Model(usual.exchangeabilities, Rates.GAMMA), data, tree)]
     smallest = min(part.site_count for part in data.parts)
     is_dna = all(part.is_plain_dna for part in data.parts)
     if is_dna and not general_obstacle(Rates.GAMMA, len(data.taxa), smallest):

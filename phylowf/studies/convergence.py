@@ -14,7 +14,7 @@ from phylowf.arrays import Floats
 from phylowf.errors import UserError
 from phylowf.likelihood.engine.simulate import simulate_states
 from phylowf.likelihood.models.gamma import gamma_rates
-from phylowf.likelihood.models.published import exchange_rates
+from phylowf.likelihood.models.published import published_exchangeabilities
 from phylowf.likelihood.replicates import as_alignment
 from phylowf.seeds import generator
 from phylowf.studies.sequences import hky, random_tree
@@ -74,7 +74,7 @@ def evolve_drifting(
 def _rates(frequencies: Floats) -> Floats:
     if len(frequencies) == DNA.size:
         return hky(frequencies, _KAPPA)
-    rates = exchange_rates("LG") * frequencies
+    rates = published_exchangeabilities("LG") * frequencies
     return (rates - np.diag(rates.sum(axis=1))) / (frequencies @ rates.sum(axis=1))
 
 

@@ -60,7 +60,7 @@ def _scores(alignment: Alignment, trees: list[Tree]) -> np.ndarray:
     characters = Characters.of(alignment)
     fitch, probability = Sankoff.unweighted(characters), ProbabilityParsimony(characters)
     joined = neighbor_joining(distances(alignment, ["jc"])["jc"])
-    fits = fit_each(Data.of(alignment), [GTR, BH], trees).ranked
+    fits = fit_each(Data.of(alignment), [GTR, BH], trees)
     likelihoods = {(fit.model, fit.tree): fit.score for fit in fits}
     scorers: list[Callable[[Tree], float]] = [
         lambda tree: -fitch.length(tree),

@@ -8,6 +8,7 @@ TREATMENTS = {
     "dayhoff6": "recoded into six groups of amino acids (Dayhoff et al. 1978)",
     "sr4": "recoded into four groups of amino acids (Susko and Roger 2007)",
     "stripped": "stripped of the sites that differ most in composition (after Viklund et al. 2012)",
+    "masked": "without the stretches of single taxa or clades that did not belong in their columns",
 }
 TREATED = rf"[^/]+\.(?:{'|'.join(TREATMENTS)})"
 

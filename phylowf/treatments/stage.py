@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, PROTEIN
@@ -46,10 +47,14 @@ def treat(
     sites: Integers,
     treatment: str,
     genetic_code: GeneticCode = 1,
+    outliers: pd.DataFrame | None = None,
 ) -> Treated:
     """Apply one of `TREATMENTS`, or with an empty name none, to some sites of a dataset.
 
     Among DNA and protein, a treatment for DNA leaves the protein as it is.
+
+    Args:
+        outliers: For `masked`, the rows of `alignment/outliers.tsv`.
 
     Raises:
         UserError: If it cannot apply to them.
@@ -58,6 +63,10 @@ def treat(
         return Treated(alignment.at(sites), sites)
     check_treatment(alignment, subsets, sites, treatment, genetic_code)
     chosen = alignment.at(sites)
+    if treatment == "masked":
+        if outliers is None:
+            raise UserError("`masked` needs the table of outliers.")
+        return Treated(_masked(alignment, subsets, outliers).at(sites), sites, treatment)
     if treatment == "stripped":
         left = np.sort(np.concatenate([at[sites_left(own)] for at, own in chosen.by_alphabet()]))
         return Treated(chosen.at(left), sites[left], treatment, len(sites) - len(left))
@@ -72,6 +81,14 @@ def treat(
     if chosen.alphabet is not PROTEIN:
         chosen, sites = _as_protein(alignment, subsets, sites, genetic_code)
     return Treated(recoded(chosen, treatment) if treatment in GROUPS else chosen, sites, treatment)
+
+
+def _masked(alignment: Alignment, subsets: Subsets, outliers: pd.DataFrame) -> Alignment:
+    symbols = alignment.symbols.copy()
+    for row in outliers.itertuples():
+        sites = subsets.columns.sites(np.arange(row.start - 1, row.end))
+        symbols[alignment.taxa.index(row.taxon), sites] = ord("?")
+    return replace(alignment, symbols=symbols)
 
 
 def _as_protein(
@@ -104,7 +121,7 @@ def check_treatment(
     if alignment.at(sites).alphabet is PROTEIN:
         if treatment in ("ry", "ry3", "aa"):
             raise UserError(f"`{treatment}` is for DNA. For protein, use `dayhoff6` or `sr4`.")
-    elif treatment not in ("ry", "stripped"):
+    elif treatment not in ("ry", "stripped", "masked"):
         if not subsets.positions.any():
             raise UserError(f"`{treatment}` needs the codon positions. Give `codon_start`.")
         if treatment == "ry3":

@@ -3,15 +3,29 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from phylowf.tree.moves import resolved
-from phylowf.tree.tree import Tree
+from phylowf.tree.tree import Taxa, Tree, members
 
 
 class Constraint(NamedTuple):
-    """Splits, as `Tree.splits` holds them."""
+    """
+    Attributes:
+        required, forbidden: Splits, as `Tree.splits` holds them.
+        among: If not 0, the taxa that the required splits divide. The others may lie anywhere.
+    """
 
     required: frozenset[int] = frozenset()
     forbidden: frozenset[int] = frozenset()
+    among: int = 0
+
+    @classmethod
+    def of(cls, tree: Tree, taxa: Taxa) -> "Constraint":
+        """The splits of a tree that has all of these taxa, or only some."""
+        bits = [1 << taxa.index(name) for name in tree.taxa]
+        sides = (sum(bits[taxon] for taxon in members(split)) for split in tree.splits)
+        return cls(frozenset(sides), among=0 if tree.taxa == taxa else sum(bits))
 
     @classmethod
     def having(cls, *splits: int) -> "Constraint":
@@ -22,6 +36,9 @@ class Constraint(NamedTuple):
         return cls(forbidden=frozenset([split]))
 
     def allows(self, tree: Tree) -> bool:
+        if self.among:
+            sides = {split & self.among for split in tree.splits}
+            return all(side in sides or side ^ self.among in sides for side in self.required)
         return self.required <= tree.splits and self.forbidden.isdisjoint(tree.splits)
 
 
@@ -29,23 +46,46 @@ def as_split(side: int, everything: int) -> int:
     return side ^ everything if side & 1 else side
 
 
+def split_of(names: Collection[str], taxa: Taxa) -> int | None:
+    """A named group's split; None unless there are two taxa in it and two outside."""
+    side = sum(1 << taxon for taxon, name in enumerate(taxa) if name in names)
+    return as_split(side, (1 << len(taxa)) - 1) if 2 <= side.bit_count() <= len(taxa) - 2 else None
+
+
 def are_compatible(first: int, second: int) -> bool:
     """Whether one tree can have both splits."""
     return first & second in (0, first, second)
 
 
-def forced(tree: Tree, required: Collection[int]) -> Iterator[Tree]:
-    """Binary trees that have some compatible splits, and are otherwise much like `tree`.
+def forced(tree: Tree, constraint: Constraint) -> Iterator[Tree]:
+    """Binary trees that have the required splits, and are otherwise much like `tree`.
 
     The taxa of a missing split can gather at more than one of the places where they now are, so
     there is a tree for each of the largest pieces.
     """
-    missing = sorted(set(required) - tree.splits, key=int.bit_count, reverse=True)
+    required = sorted(_on_all_taxa(constraint, tree))
+    missing = sorted(sorted(set(required) - tree.splits), key=int.bit_count, reverse=True)
     for piece in range(3):
         sides = set(tree.splits)
         for split in missing:
             sides = _gathered(sides, split, tree.everything, piece)
         yield resolved(Tree.from_splits(tree.taxa, _compatible([*required, *sorted(sides)])))
+
+
+def _on_all_taxa(constraint: Constraint, tree: Tree) -> Iterable[int]:
+    """The required splits, with each free taxon on the side of its nearest neighbour in a tree."""
+    if not constraint.among:
+        return constraint.required
+    bound, steps = (
+        [*members(constraint.among)],
+        tree.with_lengths(np.ones(tree.root)).path_lengths(),
+    )
+    nearest = [bound[at] for at in steps[:, bound].argmin(axis=1)]
+    sides = (
+        sum(1 << taxon for taxon, guide in enumerate(nearest) if side >> guide & 1)
+        for side in constraint.required
+    )
+    return {as_split(side, tree.everything) for side in sides}
 
 
 def _gathered(splits: set[int], split: int, everything: int, rank: int) -> set[int]:

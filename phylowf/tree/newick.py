@@ -12,6 +12,7 @@ from phylowf.files.limits import MOST_TREE_DEPTH, MOST_USER_TREES, check_limit
 from phylowf.files.names import match_names
 from phylowf.files.nexus import QUOTED, is_nexus, read_commands, unquoted, words
 from phylowf.files.text import PathLike, read_text, write_text
+from phylowf.tree.constraints import as_split
 from phylowf.tree.tree import Taxa, Tree
 
 _COMMENT = r"\[[^\]]*\]?"
@@ -80,11 +81,14 @@ class UserTree(NamedTuple):
         pruned: The labels that the data lack, or that are excluded.
         is_rooted: Whether the file marks it `[&R]`, or gives it two branches at the root and does
             not mark it `[&U]`.
+        support: The number on each split that has one. Of several, as in IQ-TREE's `80.5/97`, it is
+            the last.
     """
 
     tree: Tree
     pruned: tuple[str, ...]
     is_rooted: bool
+    support: Mapping[int, float] = {}
 
 
 def read_trees(
@@ -178,7 +182,13 @@ def _parsed(
         own = Tree.from_clades(shared, lengths if has_lengths else list(lengths))
         forks = (len(node.child_nodes()) for node in tree.preorder_node_iter())
         has_fork = next((count for count in forks if count != 1), 0) == 2
-        trees.append(UserTree(own, pruned, has_fork if tree.is_rooted is None else tree.is_rooted))
+        support = {
+            as_split(clade_of[node], own.everything): float(value[0])
+            for node in tree.postorder_internal_node_iter()
+            if (value := re.search(r"(?<![^/])[0-9]+(\.[0-9]*)?$", node.label or ""))
+        }
+        is_rooted = has_fork if tree.is_rooted is None else tree.is_rooted
+        trees.append(UserTree(own, pruned, is_rooted, support))
     return trees
 
 

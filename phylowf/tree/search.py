@@ -1,6 +1,6 @@
 """The one search driver. What a tree is worth, and which moves are worth trying, is a scorer's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Generic, Protocol, TypeVar
 
 from phylowf.tree.moves import Move
@@ -31,27 +31,22 @@ class Scorer(Protocol, Generic[Result]):
         """Score a tree that is one move from `current`; None if it proves to be no better."""
 
 
-def climb(
-    start: Result, scorer: Scorer[Result], settle: Callable[[Result], Result] | None = None
-) -> Result:
-    """Move uphill until no promising move gains.
+def climb(start: Result, scorer: Scorer[Result]) -> Result:
+    """Move uphill until no promising move gains."""
+    while (moved := improved(start, scorer)) is not start:
+        start = moved
+    return start
 
-    One screen serves many moves: after each gain, the rest of the list is tried on the new tree.
-    Before the next screen, `settle` may improve the score of the tree that they led to.
-    """
-    current = start
-    while True:
-        screened = current
-        tried = {current.tree}
-        for move in scorer.promising_moves(screened):
-            tree = move.applied_to(current.tree)
-            if tree is None or tree in tried:
-                continue
-            tried.add(tree)
-            result = scorer.rescore(tree, current)
-            if result is not None and result.score > current.score + scorer.least_gain:
-                current = result
-        if current is screened:
-            return current
-        if settle:
-            current = settle(current)
+
+def improved(start: Result, scorer: Scorer[Result]) -> Result:
+    """Take the moves of one screen: after each gain, the rest are tried on the new tree."""
+    current, tried = start, {start.tree}
+    for move in scorer.promising_moves(start):
+        tree = move.applied_to(current.tree)
+        if tree is None or tree in tried:
+            continue
+        tried.add(tree)
+        result = scorer.rescore(tree, current)
+        if result is not None and result.score > current.score + scorer.least_gain:
+            current = result
+    return current

@@ -177,6 +177,11 @@ class Tree:
         """The taxa that lie beyond `neighbour`, seen from `node`."""
         return self.clades[neighbour] if neighbour < node else self.everything ^ self.clades[node]
 
+    def groups_around(self, edge: int) -> list[int]:
+        """The taxa beyond each other edge that meets an inner one: those of its lower end first."""
+        ends = edge, int(self.parents[edge])
+        return [self.side(end, n) for end in ends for n in self.neighbours(end) if n not in ends]
+
     def names(self, clade: int) -> list[str]:
         return [self.taxa[taxon] for taxon in members(clade)]
 

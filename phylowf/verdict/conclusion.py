@@ -22,6 +22,8 @@ class DisputedClade(TypedDict):
     taxa: list[str]
     status: str
     cause: str
+    confidence: int
+    reason: str
     support_usual: float
     support_recommended: float
 

@@ -10,10 +10,10 @@ import pandas as pd
 from phylowf import LEVEL
 from phylowf.files.names import taxon_labels
 from phylowf.tables import number_or_none
-from phylowf.tree.compare import moved_clades, strict_consensus
+from phylowf.tree.compare import moved_clades
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import as_clade, described, group_names
-from phylowf.tree.newick import parse_trees, topology
+from phylowf.tree.newick import topology
 from phylowf.tree.tree import Tree
 from phylowf.verdict.conclusion import (
     Answer,
@@ -24,7 +24,7 @@ from phylowf.verdict.conclusion import (
     TreeChange,
     Verdict,
 )
-from phylowf.verdict.status import DISPUTED, ROBUST_SUPPORT, Status
+from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Doubt, Status
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +93,8 @@ class Phylogeny:
         return self.tables[name][self.tables[name]["model"] == self.model]
 
     def _change(self, is_general_omitted: bool) -> TreeChange:
+        if len(self.clades) and (self.clades["doubt"] == Doubt.FEW_SITES).all():
+            return "too_few_data"
         if len(self.models) == 1:
             return "too_few_data" if is_general_omitted else "not_tested"
         if (self.tables["hypotheses"]["kind"] == "fixed").any():
@@ -108,12 +110,8 @@ class Phylogeny:
                 yield ChangedSplit(model=model, taxa=tree.smaller_side(split))
 
     def _supported_tree(self) -> Tree:
-        shared = strict_consensus(parse_trees("".join(self.plausible), self.usual.taxa)).splits
-        clades = self.clades
-        is_firm = clades["support_recommended"] >= 100 * ROBUST_SUPPORT
-        if len(self.models) > 1:
-            is_firm &= (clades["status"] == Status.ROBUST) | ~clades["in_usual"]
-        return Tree.from_splits(self.usual.taxa, shared & {*clades["split"][is_firm]})
+        is_firm = self.clades["in_recommended"] & (self.clades["confidence"] >= 100 * ROBUST_FROM)
+        return Tree.from_splits(self.usual.taxa, {*self.clades["split"][is_firm]})
 
     def _disputed(self) -> Iterator[DisputedClade]:
         for row in self.clades[self.clades["status"].isin(DISPUTED)].itertuples():
@@ -123,6 +121,8 @@ class Phylogeny:
                 taxa=group_names(row.taxa),
                 status=row.status,
                 cause=row.cause,
+                confidence=int(row.confidence),
+                reason=row.reason,
                 support_usual=float(row.support_usual),
                 support_recommended=float(row.support_recommended),
             )

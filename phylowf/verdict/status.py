@@ -1,9 +1,11 @@
 """What can be said of a clade. docs/methods.md has the rules."""
 
+import math
 from enum import StrEnum
 
-REPLICATES = 1000  # of the bootstrap that gives support
-ROBUST_SUPPORT = 0.95
+# The confidence that each status needs.
+ROBUST_FROM, RECOVERED_FROM, ACCUSED_BELOW, ARTEFACT_BELOW = 0.95, 0.8, 1 / 3, 0.1
+HIGH_SUPPORT = 95
 
 
 class Status(StrEnum):
@@ -17,18 +19,28 @@ class Status(StrEnum):
 
 DISPUTED = (Status.ARTEFACT, Status.SUSPECT, Status.RECOVERED)
 
-# Notes on a clade, for what its numbers do not show.
-WEAKENS = (
-    "it loses over half of its lead over some close rival, but is not accused, since its support "
-    "is 95 or more or another clade explains the loss"
-)
-WHOLE_PLACE = (
-    "the leads are those of the usual tree's whole arrangement around it, and the clade alone may "
-    "be far less behind"
-)
+
+class Doubt(StrEnum):
+    """Why a clade is not robust."""
+
+    INFLUENCE = "influence"  # it hangs on a few loci or stretches
+    NO_OVERLAP = "no_overlap"
+    FEW_SITES = "few_sites"
+    GENE_TREES = "gene_trees"
+    COMPOSITION = "composition"
+    RATES = "rates"
+    OUTGROUP = "outgroup"
+    DISAGREEMENT = "disagreement"
+    WEAK_SIGNAL = "weak_signal"
+    INCOMPLETE = "incomplete"  # the user's models leave out some challenge
+    FLAWED_FIT = "flawed_fit"
+
+
+def in_percent(confidence: float) -> int:
+    """Rounded down, so that it crosses a status's bound when the status does; and never certain."""
+    return min(math.floor(100 * confidence + 1e-9), 99)
 
 
 def shown_support(percent: float) -> str:
-    """A whole number, which never reaches a robust clade's by rounding."""
-    least_robust = round(100 * ROBUST_SUPPORT)
-    return str(min(round(percent), least_robust - 1) if percent < least_robust else round(percent))
+    """A whole number, which never reaches `HIGH_SUPPORT` by rounding."""
+    return str(min(round(percent), HIGH_SUPPORT - 1) if percent < HIGH_SUPPORT else round(percent))

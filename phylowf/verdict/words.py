@@ -144,7 +144,7 @@ def _counts(verdict: Verdict) -> str:
 def _tree(verdict: Verdict) -> str:
     usual, model = verdict.usual_model, verdict.recommended_model
     if verdict.tree == "too_few_data":
-        return "There are too few sites for the general model, so no clade was tested."
+        return "There are too few sites to test any clade."
     if not _has_statuses(verdict):
         if len(verdict.models) > 1:
             return "The tree has no clade to test."
@@ -264,5 +264,5 @@ def advice(verdict: Verdict, loci: Loci = NO_LOCI) -> str:
             return f"{caution}The subset `passing` has the loci in which no violation was found."
         return caution.strip() or "These tests speak against no usual model."
     if verdict.tree == "too_few_data":
-        return f"{caution}With the default `rates` and `models`, any number of sites will do."
+        return f"{caution}With the default `rates` and `models`, a few hundred sites will do."
     return f"{caution}To test the clades, run the stage `likelihood` with `models: auto`."

@@ -7,7 +7,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.arrays import Integers
 from phylowf.clock.free import Free
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.models import GTR_G
+from phylowf.likelihood.models import GTR_G, general_model
 from phylowf.workflow.likelihood_inputs import LikelihoodInputs
 from phylowf.workflow.stages.clock import ClockSettings
 
@@ -27,9 +27,11 @@ class ClockInputs(LikelihoodInputs):
         return self._all.sites(subset)[self._all.whole.by_alphabet()[0][0]]
 
     def free(self) -> Free:
-        """The usual model's tree, without a clock."""
+        """The usual model's tree, without a clock, under GTR with that model's kind of rates."""
         best = self._all.fits["reversible"]
         if self._all.whole.is_protein is None:
-            return Free.of(best.model, Data.of(self.alignment), best.tree)
+            return Free.of(
+                general_model(best.model.rates).usual, Data.of(self.alignment), best.tree
+            )
         tree = best.tree.restricted_to(best.tree.clade_of(self.taxa))
         return Free.of(GTR_G, Data.of(self.alignment), tree)

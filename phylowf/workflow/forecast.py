@@ -9,6 +9,13 @@ from typing import NamedTuple
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
 _MOST_THREADS = 8
+ROUNDS = 16  # of the likelihood's tasks that jobs share. The last job runs any later ones.
+
+
+def share_of_round(batch: int, batches: int) -> tuple[int, int, int]:
+    """A job's round and its share, both counted from 0 as `batch` is, and the shares of a round."""
+    shares = batches // ROUNDS
+    return *divmod(batch, shares), shares
 
 
 class Forecast(NamedTuple):

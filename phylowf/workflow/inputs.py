@@ -102,9 +102,12 @@ class Inputs:
         return self.alignment.taxa if self.path("sequences") else tuple(self.summary["taxa"])
 
     @cached_property
+    def layout(self) -> Layout:
+        return layout_in_use(Layout.from_json(self.summary["layout"]), self.path("partitions"))
+
+    @cached_property
     def subsets(self) -> Subsets:
-        layout = layout_in_use(Layout.from_json(self.summary["layout"]), self.path("partitions"))
-        subsets = Subsets.of(layout, self.settings.codon_start)
+        subsets = Subsets.of(self.layout, self.settings.codon_start)
         if self.treatment.get("alphabet", "dna") in ("dna", "ry", "mixed"):
             return subsets
         return Subsets(subsets.site_count, subsets.loci)  # amino acids have no codon positions

@@ -1,6 +1,7 @@
 """What the jobs that fit models read."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,16 @@ import numpy as np
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Loci
 from phylowf.files.text import read_json
+from phylowf.gene_trees.stage import loci_in_batches, parsed_trees
 from phylowf.likelihood.data import Data, Part
-from phylowf.likelihood.explore import Exploration
 from phylowf.likelihood.fit import Fit
-from phylowf.likelihood.models import Model, model_named
+from phylowf.likelihood.inference.hypotheses import Hypotheses
+from phylowf.likelihood.inference.site_map import SiteMap
+from phylowf.likelihood.models import Model
+from phylowf.tree.tree import Tree
 from phylowf.workflow.inputs import Inputs
 from phylowf.workflow.stages.likelihood import LikelihoodSettings
+from phylowf.workflow.user_trees import read_usual_tree
 
 FEWEST_SITES = 50  # for a model of their own
 
@@ -44,7 +49,7 @@ class LikelihoodInputs(Inputs):
     @property
     def models(self) -> list[Model]:
         """The candidates, the usual one first."""
-        return [model_named(*saved) for saved in self._setup["models"]]
+        return [Model.from_json(saved) for saved in self._setup["models"]]
 
     @property
     def outgroup(self) -> list[str]:
@@ -55,9 +60,31 @@ class LikelihoodInputs(Inputs):
     def data(self) -> Data:
         return Data.of(self.alignment, self.columns("parts"), self.outgroup, self.columns("strata"))
 
-    def exploration(self) -> Exploration:
-        """From all the batches of the input `found`."""
-        return Exploration.from_batches(map(read_json, self._files.found), self.taxa)
+    @property
+    def hypotheses(self) -> Hypotheses:
+        """Without the user's `clades` and `trees`, which only the last job needs."""
+        found = Hypotheses(fixed=self.fixed_tree)
+        if path := self.path("usual_tree"):
+            tree, support = read_usual_tree(path, self.taxa, self.left_out)
+            return found._replace(usual=tree, given_support=support)
+        return found
+
+    @property
+    def store(self) -> Path:
+        """The folder of the subset's finished tasks."""
+        return Path(self._files.setup).with_name("fits")
+
+    @property
+    def site_map(self) -> SiteMap:
+        sites = self.sites(self.subset)
+        loci = {} if self.is_completed else self.locus_columns
+        return SiteMap(self.layout.kept[sites] + 1, loci, self.columns("subsets"))
+
+    @property
+    def gene_trees(self) -> list[Tree]:
+        """The recommended ones, from the batches of the input `genes`."""
+        loci = loci_in_batches(map(read_json, self._files.genes))
+        return parsed_trees(loci, "recommended", tuple(self.summary["taxa"]))
 
     @cached_property
     def fits(self) -> dict[str, Fit]:

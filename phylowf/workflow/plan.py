@@ -3,28 +3,20 @@
 import math
 
 from phylowf.likelihood.models.kinds import Rates
-from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
+from phylowf.workflow.forecast import ROUNDS
 from phylowf.workflow.record import Shape
 
 _MOST_BATCHES = 500
-# Rough seconds for one pattern, class and edge, in one pair of fits; they only size the jobs.
-_SCREEN_SECONDS, _REPLICATE_SECONDS = 8e-8, 8e-7
-_SEARCH_SECONDS = {False: 6e-7, True: 3e-6}  # likewise in a search, by whether it is of protein
-_CLASSES = {Rates.EQUAL: 1, Rates.INVARIABLE: 2, Rates.GAMMA: 4}
+_MOST_SHARES = 32
+_REPLICATE_SECONDS = 8e-7  # for one pattern, class and edge, in one pair of fits
+_CLASSES = {Rates.EQUAL: 1, Rates.INVARIABLE: 2, Rates.GAMMA: 4, Rates.FREE: 4}
 
 
-def explore_batches(shape: Shape, rates: Rates, searches: int, batch_seconds: float) -> int:
-    if shape.taxa > MOST_TAXA_ENUMERATED or not shape.is_plain_dna:
-        return search_batches(shape, rates, searches, batch_seconds)
-    # With unequal rates, most trees of a long alignment are fitted only to a sample of it.
-    share = 1.0 if rates is Rates.EQUAL else min(0.2 + 10_000 / shape.sites, 1.0)
-    seconds = 0.002 + _cost(shape, rates) * _SCREEN_SECONDS * share
-    return _batches(topology_count(shape.taxa), seconds, batch_seconds)
-
-
-def search_batches(shape: Shape, rates: Rates, searches: int, batch_seconds: float) -> int:
-    seconds = _cost(shape, rates) * _SEARCH_SECONDS[shape.alphabet == "protein"]
-    return _batches(searches, seconds * (8 + shape.taxa / 8), batch_seconds)
+def task_batches(shape: Shape, batch_seconds: float) -> int:
+    """The jobs that share the likelihood's rounds; none if one job is quick enough."""
+    # Rounds differ much in their work, so the mean job is given a long time.
+    shares = min(int(shape.forecast.cpu_seconds / ROUNDS / batch_seconds / 3), shape.taxa // 3)
+    return ROUNDS * min(shares, _MOST_SHARES) if shares > 1 else 0
 
 
 def locus_batches(shape: Shape, searches: int, batch_seconds: float) -> int:

@@ -14,7 +14,7 @@ from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.read import Reading
 from phylowf.alignment.subsets import BY_VERDICT, Subsets
 from phylowf.clock.date_file import read_date_file
-from phylowf.errors import UserError
+from phylowf.errors import UserError, listing, with_suggestion
 from phylowf.files.limits import check_alignment_size
 from phylowf.files.names import find_names, match_names
 from phylowf.treatments.stage import check_treatment, meaning_of
@@ -24,7 +24,7 @@ from phylowf.workflow.ingest import excluded_taxa, ingest
 from phylowf.workflow.naming import with_own_names
 from phylowf.workflow.registry import STAGES
 from phylowf.workflow.settings import Settings
-from phylowf.workflow.user_trees import read_fixed_tree, tree_notes
+from phylowf.workflow.user_trees import read_fixed_tree, read_usual_tree, tree_notes
 
 
 def check_dataset(settings: Settings) -> list[str]:
@@ -46,7 +46,7 @@ def check_dataset(settings: Settings) -> list[str]:
         _check_constant_sites(alignment, settings)
         notes = reading_notes(reading) + subset_notes(alignment, subsets, settings["genetic_code"])
         taxa, left_out, states = alignment.taxa, reading.deleted, alignment.alphabet.states
-        has_trees = settings.trees or settings.fixed_tree
+        has_trees = settings.trees or settings.fixed_tree or settings["usual_tree"]
         placed = _placed_taxa(alignment, subsets, settings.analyse) if has_trees else taxa
     _check_strangers(strangers, taxa, left_out, settings)
     outgroup = with_own_names(Settings, settings, taxa, left_out).outgroup
@@ -56,6 +56,8 @@ def check_dataset(settings: Settings) -> list[str]:
     if settings.trees:
         read_trees(settings.trees, placed, optional, partial=True)
     read_fixed_tree(settings.fixed_tree, placed, optional)
+    if settings["usual_tree"]:
+        read_usual_tree(settings["usual_tree"], placed, optional)
     for stage in STAGES.values():
         stage.check(with_own_names(stage.settings, settings, taxa, left_out), taxa, states)
     notes += tree_notes(settings, taxa, left_out, outgroup)
@@ -84,6 +86,12 @@ def _checked_subsets(reading: Reading, settings: Settings) -> Subsets:
     subsets.check(settings.partitions or settings.origin)
     if settings["split"] == "loci" and not subsets.loci:
         raise UserError("`split: loci` needs `partitions`, or a folder of loci under `alignment`.")
+    if unknown := [
+        with_suggestion(n, subsets.loci)
+        for n in settings["locus_models"]
+        if n not in subsets.columns.loci
+    ]:
+        raise UserError(f"`locus_models`: there is no locus {listing(unknown)}. Mend the name.")
     check_frames(reading.alignment, subsets, settings["genetic_code"])
     for name in settings.analyse:
         base, treatment = meaning_of(name, subsets)

@@ -10,6 +10,7 @@ from typing import Any
 from phylowf import __version__
 from phylowf.compilation.source import package_hash
 from phylowf.files.text import checksum
+from phylowf.likelihood import policy
 from phylowf.workflow.manifest import Description, descriptions_in
 
 _LIBRARIES = "snakemake numpy scipy pandas numba cvxpy clarabel biopython dendropy"
@@ -30,6 +31,7 @@ def provenance(configuration: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "versions": versions(),
         "source": package_hash(),
+        "likelihood_policy": policy.recorded(),
         "configuration": {
             **configuration,
             "datasets": {name: found.settings for name, found in ordered.items()},

@@ -7,6 +7,7 @@ from typing import Any
 
 from phylowf.errors import UserError, listing
 from phylowf.files.text import PathLike, read_text
+from phylowf.tree.moves import resolved
 from phylowf.tree.newick import UserTree, read_trees, read_user_trees
 from phylowf.tree.tree import Taxa, Tree
 
@@ -22,6 +23,16 @@ def read_fixed_tree(path: PathLike | None, taxa: Taxa, excluded: Sequence[str]) 
     if others:
         raise UserError(f"{path}: `fixed_tree` takes one topology. Give the others under `trees`.")
     return tree
+
+
+def read_usual_tree(
+    path: PathLike, taxa: Taxa, excluded: Sequence[str]
+) -> tuple[Tree, dict[int, float]]:
+    """Unrooted and with any polytomy resolved; and the support that the file gives its splits."""
+    found, *others = read_user_trees(path, taxa, excluded)
+    if others:
+        raise UserError(f"{path}: `usual_tree` takes one tree. Give the others under `trees`.")
+    return resolved(found.tree.with_lengths(None).beside(0)), dict(found.support)
 
 
 def fixed_root(path: PathLike | None, taxa: Taxa, excluded: Sequence[str]) -> list[str]:

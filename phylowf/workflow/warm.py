@@ -23,10 +23,12 @@ def warm_likelihood() -> None:
 
 def warm_dna_mixtures() -> None:
     _warm_mixtures(_TOY, "GTR+G+P+D")
+    _warm_mixtures(_TOY, "recoded:GTR+G+D")
 
 
 def warm_protein_mixtures() -> None:
     _warm_mixtures(replace(_TOY, alphabet=PROTEIN), "LG+G+P+D")
+    _warm_mixtures(_TOY, "GTR+G+P+D")  # recoded protein has four states
 
 
 def _warm_mixtures(toy: Alignment, model: str) -> None:
@@ -35,15 +37,15 @@ def _warm_mixtures(toy: Alignment, model: str) -> None:
     from phylowf.likelihood.data import Data
     from phylowf.likelihood.fit import fit_from, fitters
     from phylowf.likelihood.models import model_named
-    from phylowf.likelihood.models.fitter import QUICK
-    from phylowf.likelihood.models.mixture_fitter import MixtureFitter
+    from phylowf.likelihood.models.mixture_fitter import MixtureFitter, MixtureSurface
+    from phylowf.likelihood.optimise.maximise import QUICK
     from phylowf.likelihood.search import search_from
     from phylowf.tree.enumeration import all_topologies
 
     data, mixture = Data.of(toy), model_named(model, "C10")
     tree, (fitter,) = data.rooted(next(all_topologies(toy.taxa))), fitters(mixture, data)
     assert isinstance(fitter, MixtureFitter)
-    fitter.objective(tree, fitter.start(tree), np.float64).evaluate(fitter.start(tree))
+    MixtureSurface(fitter, tree).near(fitter.start(tree), np.float64, 0.0)[1](fitter.start(tree))
     search_from(fit_from(mixture, data, tree, [fitter.start(tree)], QUICK), data)
 
 

@@ -36,7 +36,7 @@ def dated_tree(random, taxa=12):
 
 def searched(alignment, model):
     data = Data.of(alignment)
-    return Free.of(model, data, search(data, alignment, [model], [0], seed=1).ends[0].tree)
+    return Free.of(model, data, search(data, [model], 0, seed=1).ends[0].tree)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_dated_clocks_likelihood_and_gradient(random):
     for place in range(CLOCK_RATE, len(clock.parameters)):
         step = 1e-8 * (np.arange(len(clock.parameters)) == place)
         rise = evaluated(clock.problem, clock.parameters + step).log_likelihood - expected
-        assert process.slopes[place] == pytest.approx(rise / 1e-8, rel=1e-3, abs=0.01)
+        assert process.derivatives[place] == pytest.approx(rise / 1e-8, rel=1e-3, abs=0.01)
 
 
 def test_true_clocks_are_seldom_rejected_and_a_fast_lineage_is(random):

@@ -1,8 +1,11 @@
 import subprocess
 
 import pandas as pd
+import pytest
 
-from phylowf.gene_trees.concordance import concordances
+from phylowf.alignment.patterns import Patterns
+from phylowf.alignment.read import write_fasta
+from phylowf.gene_trees.concordance import Concordance, GeneTreeSet, site_concordance
 from phylowf.gene_trees.loci import gene_trees
 from phylowf.likelihood.models import GTR_G
 from phylowf.studies.sequences import evolve, numbered_taxa
@@ -24,8 +27,29 @@ def test_concordance_is_iqtrees(installed, random, tmp_path):
     (tmp_path / "genes").write_text("\n".join(newick(gene.beside(0)) for gene in genes))
     command = [installed("iqtree2"), "-t", "tree", "--gcf", "genes", "--prefix", "out"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    theirs = pd.read_csv(tmp_path / "out.cf.stat", sep="\t", comment="#")[["gCF_N", "gN"]]
-    assert sorted(concordances(tree, genes).values()) == sorted(map(tuple, theirs.to_numpy()))
+    table = pd.read_csv(tmp_path / "out.cf.stat", sep="\t", comment="#")
+    rows = table[["gCF_N", "gN", "gDF1_N", "gDF2_N"]].to_numpy().tolist()
+    theirs = [(own, decisive, max(others), min(others)) for own, decisive, *others in rows]
+    known = GeneTreeSet(genes, tree.taxa)
+    assert sorted(known.concordance(tree, split) for split in tree.splits) == sorted(theirs)
+
+
+def test_site_concordance_is_iqtrees(installed, random, tmp_path):
+    tree = parse_tree("(a:0.2,b:0.1,(c:0.2,d:0.3):0.03);")
+    write_fasta(tmp_path / "in.fasta", alignment := evolve(tree, 2000, random))
+    (tmp_path / "tree").write_text(newick(tree))
+    command = [installed("iqtree2"), "-t", "tree", "-s", "in.fasta", "--scf", "10", "--prefix", "o"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    (theirs,) = pd.read_csv(tmp_path / "o.cf.stat", sep="\t", comment="#")["sCF"]
+    ours = site_concordance(tree, *tree.splits, Patterns.of(alignment.masks()), random)
+    assert ours == pytest.approx(theirs, abs=0.06)
+
+
+def test_the_other_resolutions_are_compared_by_binomial_tests():
+    assert Concordance(10, 22, 10, 2).p_equal == pytest.approx(2 * (1 + 12 + 66) / 2**12)
+    assert Concordance(10, 22, 6, 6).p_equal == 1
+    assert Concordance(2, 12, 10, 0).is_contradicted
+    assert not Concordance(5, 12, 7, 0).is_contradicted
 
 
 def test_drift_mends_a_short_locus_that_misleads_the_usual_model(random):

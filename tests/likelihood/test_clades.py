@@ -1,5 +1,7 @@
 """The whole stage: the choice of model, support, hypotheses and each clade's status."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,25 +9,22 @@ from phylowf.alignment.alphabet import DNA
 from phylowf.errors import UserError
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.inference.clades import Contest, statuses
+from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.inference.hypotheses import Hypotheses
-from phylowf.likelihood.inference.support import split_support
-from phylowf.likelihood.models import PAIRS, model_named
+from phylowf.likelihood.inference.scores import Scores
+from phylowf.likelihood.inference.support import support_of
+from phylowf.likelihood.models import GTR_G, PAIRS, model_named
 from phylowf.likelihood.stage import infer
+from phylowf.seeds import generator
 from phylowf.studies.convergence import Scenario, evolve_drifting
 from phylowf.studies.sequences import evolve, random_tree
-from phylowf.tree.groups import group_names
+from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.newick import parse_tree, topology
-from phylowf.verdict.status import Status
+from tests.examples import aligned
+from tests.likelihood.verdicts import judged, status_of
 
 WITH_DRIFT = [model_named("GTR+G"), model_named("GTR+G+D")]
 FIVE = parse_tree("(a:0.1,b:0.1,(c:0.1,(d:0.1,e:0.1):0.1):0.1);")
-
-
-def status_of(found, *names):
-    clades = found.tables["clades"]
-    (status,) = clades["status"][[{*group_names(taxa)} == {*names} for taxa in clades["taxa"]]]
-    return status
 
 
 def test_taxa_that_drift_together_are_an_artefact(random):
@@ -36,12 +35,13 @@ def test_taxa_that_drift_together_are_an_artefact(random):
     alignment = evolve_drifting(Scenario(true, drift), 4000, DNA, random)
     data = Data.of(alignment, outgroup=["o"])
     found = infer(alignment, data, candidates(alignment, data), searches=2)
-    assert found.fits["recommended"].model.name == "GTR+G+P+D"
+    model = found.fits["recommended"].model
+    assert model.has_drift
     assert status_of(found, "x", "y") == "artefact"
     assert status_of(found, "a1", "a2") == "robust"
     assert found.trees["recommended"] == true
     checks = found.tables["adequacy"].query("statistic == 'composition_spread'")
-    assert checks.set_index("model")["adequate"].to_dict() == {"GTR+G+P+D": True, "GTR+G": False}
+    assert checks.set_index("model")["adequate"].to_dict() == {model.name: True, "GTR+G": False}
 
 
 def test_the_bacteria_get_their_accepted_tree(dataset):
@@ -50,14 +50,16 @@ def test_the_bacteria_get_their_accepted_tree(dataset):
     found = infer(alignment, data, candidates(alignment, data), searches=1)
     assert topology(found.trees["reversible"]) == "(Apyr,((Bsub,Drad),Tthe),Tmar);"
     assert topology(found.trees["recommended"]) == "(Apyr,(Bsub,(Drad,Tthe)),Tmar);"
-    assert status_of(found, "Bsub", "Drad") != "robust"
+    clades = found.tables["clades"].set_index("taxa")
+    assert clades.at["(Bsub,Drad)", "confidence"] < 50 < clades.at["(Drad,Tthe)", "confidence"]
+    assert clades.at["(Bsub,Drad)", "cause"] == "lineages"
 
 
 def test_stationary_data_keep_the_usual_model_and_their_clades(random):
     tree = random_tree(9, random, 0.1)
     alignment = evolve(tree, 3000, random, kappa=3, shape=0.7)
-    found = infer(alignment, Data.of(alignment), WITH_DRIFT, searches=1)
-    assert found.tables["models"]["chosen"].tolist() == [True, False]
+    found = judged(alignment)
+    assert found.fits["recommended"].model == GTR_G
     assert found.trees["recommended"] == tree
     assert set(found.tables["clades"]["status"]) == {"robust"}
 
@@ -65,7 +67,7 @@ def test_stationary_data_keep_the_usual_model_and_their_clades(random):
 def test_too_few_sites_for_the_general_model_still_give_an_answer(random):
     alignment = evolve(random_tree(10, random, 0.1), 150, random)
     names = [model.name for model in candidates(alignment, Data.of(alignment))]
-    assert names == ["GTR+G", "GTR+G+D", "GTR+G+P", "GTR+G+P+D"]
+    assert names == ["GTR+G", "GTR+G+D", "GTR+G+P+D", "GTR+G+H+D", "recoded:GTR+G+D"]
 
 
 def test_clades_trees_and_constraints_are_tested(random):
@@ -73,7 +75,7 @@ def test_clades_trees_and_constraints_are_tested(random):
     texts = "(a,c,(b,(d,e)));", "(a,b,c,(d,e));", "(a,d,b,(c,e));", "(a,b,c,d,e);"
     trees = [parse_tree(text) for text in texts]
     hypotheses = Hypotheses(trees, clades={"true": ["d", "e"], "false": ["a", "e"]})
-    found = infer(alignment, Data.of(alignment), WITH_DRIFT, 1, hypotheses)
+    found = judged(alignment, hypotheses=hypotheses)
     assert (status_of(found, "d", "e"), status_of(found, "a", "e")) == ("robust", "rejected")
     answers = found.tables["hypotheses"].query("model == 'GTR+G'").set_index("name")
     assert answers["kind"].tolist() == [
@@ -88,7 +90,7 @@ def test_clades_trees_and_constraints_are_tested(random):
     assert answers.at["user 2", "tree"] == topology(FIVE)
     assert answers.at["true", "p_au_rival"] < 0.05
     labelled = found.tables["topologies"].query("label == 'user 1'")
-    assert set(labelled["model"]) == {"GTR+G", "GTR+G+D"}
+    assert set(labelled["model"]) == set(found.tables["models"]["model"])
 
 
 def test_a_fixed_tree_is_kept_and_only_full_fits_are_tested(random):
@@ -99,7 +101,7 @@ def test_a_fixed_tree_is_kept_and_only_full_fits_are_tested(random):
     assert tests["plausible"][[topology(FIVE), topology(fixed)]].tolist() == [True, False]
     fitted = found.tables["topologies"].query("model == 'BH'").set_index("tree").loc[tests.index]
     assert set(fitted["fit"]) == {"full"}
-    header, first, *_ = found.tests["general"].consel.splitlines()
+    header, first, *_ = found.tests["general"].consel(Data.of(alignment)).splitlines()
     assert header == f"{len(tests)} 500"
     assert sum(map(float, first.split()[1:])) == pytest.approx(fitted["log_likelihood"].iloc[0])
 
@@ -110,52 +112,94 @@ def test_data_of_another_alignment_are_refused(random):
 
 
 def test_support_is_the_share_of_replicates_that_a_split_wins(random):
-    rivals = [parse_tree(t) for t in ("(a,c,(b,(d,e)));", "(a,d,(b,(c,e)));")]
+    trees = [FIVE, *(parse_tree(t) for t in ("(a,c,(b,(d,e)));", "(a,d,(b,(c,e)));"))]
     noise = random.standard_normal((2, 2000))
-    gains = noise - noise.mean(axis=1, keepdims=True) - [[0.015], [0.03]]
-    support = split_support(FIVE, rivals, gains.astype(np.float32), np.ones(2000), seed=1)
-    totals = random.multinomial(2000, np.full(2000, 1 / 2000), 4000) @ gains.T
-    winners = np.column_stack([np.zeros(4000), totals]).argmax(axis=1)
-    for split in FIVE.splits.union(*(rival.splits for rival in rivals)):
-        has_split = np.array([split in tree.splits for tree in (FIVE, *rivals)])
+    gains = np.vstack(
+        [np.zeros(2000), noise - noise.mean(axis=1, keepdims=True) - [[0.015], [0.03]]]
+    )
+    support = support_of(Scores(trees, gains.astype(np.float32), np.ones(2000)), seed=1)
+    winners = (random.multinomial(2000, np.full(2000, 1 / 2000), 4000) @ gains.T).argmax(axis=1)
+    for split in FIVE.splits.union(*(tree.splits for tree in trees)):
+        has_split = np.array([split in tree.splits for tree in trees])
         assert support[split] == pytest.approx(has_split[winners].mean(), abs=0.05)
 
 
-@pytest.mark.parametrize(
-    ("usual", "recommended", "support", "expected"),
-    [
-        (100, 90, 0.99, Status.ROBUST),
-        (100, 90, 0.94, Status.UNSETTLED),
-        (100, 20, 0.94, Status.SUSPECT),
-        (100, 20, 0.95, Status.UNSETTLED),
-        (100, -5, 0.3, Status.ARTEFACT),
-        (100, -5, 0.6, Status.ARTEFACT),
-        (50, -5, 0.3, Status.ARTEFACT),
-        (50, -5, 0.6, Status.UNSETTLED),  # less than three deviations, and most replicates keep it
-        (5, -5, 0.3, Status.UNSETTLED),  # a shift of less than two deviations
-    ],
-)
-def test_the_rules_for_a_status(random, usual, recommended, support, expected):
-    quartet, rival = parse_tree("(a,b,(c,d));"), parse_tree("(a,c,(b,d));")
-    noise = 0.5 * random.standard_normal((2, 1000))
-    leads = noise - noise.mean(axis=1, keepdims=True) + np.array([[usual], [recommended]]) / 1000
-    (split,), (other,) = quartet.splits, rival.splits
-    contests = {split: Contest(quartet, rival, *leads, np.ones(1000))}
-    if recommended < 0:
-        contests[other] = Contest(rival, quartet, *-leads, np.ones(1000))
-    supports = {split: support, other: 1 - support}
-    found = statuses(contests, quartet, quartet if recommended > 0 else rival, supports)
-    assert found[split] is expected
-    assert (found.get(other) is Status.RECOVERED) == (expected is Status.ARTEFACT and support < 0.5)
+def heterotachous_quartet(sites, random):
+    """The true split parts a and x from b and y."""
+    one = evolve(parse_tree("(x:.75,a:.05,(y:.75,b:.05):.05);"), sites // 2, random)
+    two = evolve(parse_tree("(x:.05,a:.75,(y:.05,b:.75):.05);"), sites // 2, random)
+    return replace(one, symbols=np.hstack([one.symbols, two.symbols])[:, random.permutation(sites)])
 
 
-@pytest.mark.parametrize(("support", "expected"), [(0.8, Status.UNSETTLED), (0.4, Status.SUSPECT)])
-def test_a_clade_that_a_far_rival_only_passes_is_spared(random, support, expected):
-    near, far = parse_tree("(a,c,(b,(d,e)));"), parse_tree("(a,d,(e,(b,c)));")
-    (culprit,), (passed,) = FIVE.splits - near.splits, FIVE.splits & near.splits
-    noise = 0.5 * random.standard_normal((2, 1000))
-    leads = noise - noise.mean(axis=1, keepdims=True) + np.array([[0.1], [0.01]])
-    rivals = {culprit: near, passed: far}
-    contests = {s: Contest(FIVE, rival, *leads, np.ones(1000)) for s, rival in rivals.items()}
-    found = statuses(contests, FIVE, FIVE, {culprit: 0.6, passed: support})
-    assert found == {culprit: Status.SUSPECT, passed: expected}
+def drifting_quartet(sites, random):
+    true = parse_tree("((x:.5,a:.1):.02,(y:.5,b:.1):.02);").beside()
+    drift = 1.5 * np.isin(true.edges, [true.taxa.index(name) for name in "xy"])
+    return evolve_drifting(Scenario(true, drift), sites, DNA, random)
+
+
+def test_heterotachy_gets_the_true_quartet():
+    found = [judged(heterotachous_quartet(2000, generator(n, "heterotachy"))) for n in range(20)]
+    assert sum(topology(own.trees["recommended"]) == "(a,(b,y),x);" for own in found) >= 18
+    assert "rates" in set(found[0].tables["clades"]["cause"])
+
+
+@pytest.mark.parametrize("sites", [2000, 12_000, 100_000])
+@pytest.mark.parametrize("quartet", [heterotachous_quartet, drifting_quartet])
+def test_a_false_clade_does_not_turn_robust_as_sites_are_added(random, quartet, sites):
+    assert status_of(judged(quartet(sites, random)), "x", "y") in ("artefact", "suspect")
+
+
+@pytest.mark.parametrize("names", [["GTR+G"], ["GTR+G", "GTR+I"], ["GTR+G", "GTR+G+D"]])
+def test_no_clade_is_robust_under_models_that_leave_out_a_challenge(random, names):
+    alignment = evolve(FIVE, 1000, random)
+    clades = infer(alignment, Data.of(alignment), [*map(model_named, names)]).tables["clades"]
+    assert set(clades["status"]) == {"unsettled"}
+    assert clades["reason"].str.contains("did not test it for .*heterotachy").all()
+
+
+def test_one_site_makes_nothing_robust():
+    clades = judged(aligned(a="A", b="A", c="C", d="C")).tables["clades"]
+    assert (set(clades["status"]), set(clades["doubt"])) == ({"unsettled"}, {"few_sites"})
+
+
+def test_a_clade_without_signal_is_not_accused(random):
+    found = judged(evolve(parse_tree("(a:0.1,b:0.1,(c:0.1,d:0.1):0.0001);"), 1000, random))
+    assert set(found.tables["clades"]["status"]) == {"unsettled"}
+    assert found.tables["clades"]["confidence"].max() < 95
+
+
+def test_a_saturated_branch_is_said_and_makes_nothing_robust(random):
+    alignment = evolve(FIVE, 600, random)
+    symbols = alignment.symbols.copy()
+    # Always unlike its sister, which no finite branch can explain.
+    symbols[4] = np.frombuffer(bytes(symbols[3]).translate(bytes.maketrans(b"ACGT", b"CGTA")), "B")
+    clades = judged(replace(alignment, symbols=symbols)).tables["clades"]
+    assert clades["note"].str.contains("the data do not bound it").all()
+    assert "robust" not in set(clades["status"])
+
+
+def test_gene_trees_that_contradict_a_clade_keep_it_from_being_robust(random):
+    genes = [parse_tree("(a,c,(b,(d,e)));")] * 10
+    found = judged(evolve(FIVE, 1000, random), gene_trees=genes)
+    assert (status_of(found, "a", "b"), status_of(found, "d", "e")) == ("unsettled", "robust")
+
+
+def test_another_programs_tree_is_judged_beside_its_own_support(random):
+    theirs = parse_tree("(a,c,(b,(d,e)));")
+    hypotheses = Hypotheses(usual=theirs, given_support=dict.fromkeys(theirs.splits, 88.0))
+    found = judged(evolve(FIVE, 1000, random), hypotheses=hypotheses)
+    clades = found.tables["clades"].set_index("taxa")
+    assert (found.trees["reversible"], found.trees["recommended"]) == (theirs, FIVE)
+    assert clades.loc["(a,c)", ["in_usual", "support_given"]].tolist() == [True, 88]
+    assert clades.at["(a,c)", "confidence"] < 10
+
+
+def test_a_constraint_on_some_taxa_leaves_the_others_free(random):
+    alignment = evolve(FIVE, 1000, random)
+    trees = [parse_tree(text) for text in ("(a,b,(d,e));", "(a,d,(b,e));")]
+    table = judged(alignment, hypotheses=Hypotheses(trees)).tables["hypotheses"]
+    agrees, conflicts = table.query("model == 'GTR+G'").itertuples()
+    assert (agrees.tree, agrees.lead) == (topology(FIVE), 0)
+    allowed = [t for t in all_topologies(FIVE.taxa) if t.restricted_to(0b11011) == trees[1]]
+    scores = [fit_tree(GTR_G, Data.of(alignment), tree).score for tree in (FIVE, *allowed)]
+    assert conflicts.lead == pytest.approx(max(scores[1:]) - scores[0], abs=0.05)

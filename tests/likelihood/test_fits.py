@@ -4,21 +4,20 @@ import numpy as np
 import pytest
 
 from benchmarks.programs import iqtree, iqtree_log_likelihood
-from phylowf.alignment.read import read_alignment
 from phylowf.alignment.subsets import Subsets
 from phylowf.distance.joining import neighbor_joining
 from phylowf.distance.measures import distances
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.diagnostics import diagnostics
 from phylowf.likelihood.edges import edge_lengths, relabelled
-from phylowf.likelihood.explore import Exploration, explore, fit_each, search
 from phylowf.likelihood.fit import fit_from, fit_tree
-from phylowf.likelihood.inference.contenders import Contenders
+from phylowf.likelihood.general import fit_general
 from phylowf.likelihood.models import BH, F84, GTR, GTR_G, MODELS, PAIRS, model_named
 from phylowf.likelihood.models.nucleotide.layout import edge_values
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.tasks import plan
+from phylowf.likelihood.tasks.plan import best_trees
 from phylowf.studies.sequences import evolve, random_tree
-from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.newick import parse_tree, write_tree
 from tests.examples import aligned, first_two_positions
 
@@ -42,8 +41,10 @@ def test_reference_likelihoods(dataset, name, text):
     hominoids = first_two_positions(dataset("hominoid_nd5"))
     alignment = hominoids if "Hsap" in text else dataset("bacteria_16s")
     data, model = Data.of(alignment, outgroup=["Msyl", "Apyr"]), MODELS[name]
-    models = next(pair for pair in PAIRS.values() if model in pair)
-    fit = Contenders(data, models, seed=1).fit(model, parse_tree(text))
+    tree = parse_tree(text)
+    fit = (
+        fit_general(model, data, tree, seed=1) if model.is_general else fit_tree(model, data, tree)
+    )
     expected = REFERENCE[text][COLUMNS.index(name)]
     assert fit.converged
     assert expected - 0.01 <= fit.score <= expected + (0.01 if model.is_reversible else 3)
@@ -105,7 +106,7 @@ def test_permuted_inner_states_are_named_back(random):
         [*fit.tree.children[node]],
     )
     matrices[node], matrices[children] = matrices[node][:, order], matrices[children][:, order]
-    permuted = fit_from(BH, data, fit.tree, [parameters], Effort(0.0, 0))
+    permuted = fit_from(BH, data, fit.tree, [parameters], Stopping(0.0, 0))
     assert permuted.score == pytest.approx(fit.score)
     assert relabelled(permuted, data).estimates[0].parameters == pytest.approx(
         fit.estimates[0].parameters
@@ -134,28 +135,26 @@ def test_a_singular_edge_has_no_length_and_says_so():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_search_finds_what_enumeration_finds(seed, random):
+def test_the_search_finds_what_enumeration_finds(seed, random, monkeypatch):
     alignment = evolve(random_tree(7, random), 600, random, kappa=3)
     data, models = Data.of(alignment), PAIRS["equal"]
-    everything = fit_each(data, models, list(all_topologies(data.taxa)))
-    explorations = everything, search(data, alignment, models, range(4), seed=1)
-    merged = (Exploration.from_batches([e.to_json()], data.taxa) for e in explorations)
-    enumerated, searched = (Contenders.of(data, models, e, seed=1) for e in merged)
+    enumerated = best_trees(data, models)
+    monkeypatch.setattr(plan, "can_enumerate", lambda _: False)
+    searched = best_trees(data, models)
     assert [searched.best(m).tree for m in models] == [enumerated.best(m).tree for m in models]
 
 
 def test_the_search_finds_a_larger_true_tree(random):
     tree = random_tree(25, random)
     alignment = evolve(tree, 3000, random, shape=0.5)
-    assert explore(alignment, Data.of(alignment), [GTR_G], seed=1).ends[0].tree == tree
+    assert best_trees(Data.of(alignment), [GTR_G]).best(GTR_G).tree == tree
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_leading_trees_of_a_short_alignment_reach_their_bh_maxima(seed, random):
     alignment = evolve(random_tree(6, random, 0.15), 120, random, kappa=3)
     data, models = Data.of(alignment), PAIRS["equal"]
-    explored = explore(alignment, data, models, seed=1).as_saved(data.taxa)
-    for fit in Contenders.of(data, models, explored, seed=1).ranking(BH)[:5]:
+    for fit in best_trees(data, models).ranking(BH)[:5]:
         starts = [fit.estimates[0].parameters.copy() for _ in range(48)]
         for start in starts:
             matrices = edge_values(BH.edges, start)
@@ -163,8 +162,10 @@ def test_the_leading_trees_of_a_short_alignment_reach_their_bh_maxima(seed, rand
         assert fit.score > max(fit_from(BH, data, fit.tree, [s]).score for s in starts) - 0.01
 
 
-def test_the_usual_search_parts_long_lineages_that_hold_each_other(data_dir):
-    """From an ordinary start it joins the bees to the mites, as IQ-TREE does, 26 units lower."""
-    alignment = read_alignment(data_dir / "mito27/alignment.fasta")
-    first, second = search(Data.of(alignment), alignment, [model_named("mtZOA+G")], [2], 1).ends
-    assert second.score > first.score + 20
+def test_the_usual_search_parts_long_lineages_that_hold_each_other(dataset):
+    """IQ-TREE joins the bees to the mites here, and ends 26 units lower."""
+    data, model = Data.of(dataset("mito27")), model_named("mtZOA+G")
+    tree = best_trees(data, [model]).best(model).tree
+    gathered = tree.clade_of([n for n in tree.taxa if n.startswith(("Apis", "Melipona", "Varroa"))])
+    assert gathered.bit_count() == 3
+    assert gathered not in tree.splits and gathered ^ tree.everything not in tree.splits

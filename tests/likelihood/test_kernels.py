@@ -10,12 +10,12 @@ from phylowf.likelihood.engine.simulate import simulate_states
 from phylowf.likelihood.fit import continued, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, MODELS, PAIRS, model_named
 from phylowf.likelihood.models.first_lengths import changes_by_edge, first_lengths
-from phylowf.likelihood.models.fitter import EVALUATE, QUICK
-from phylowf.likelihood.models.nucleotide.fitting import exposures, process_of
+from phylowf.likelihood.models.nucleotide.fitting import preconditioner, process_of
 from phylowf.likelihood.models.nucleotide.layout import SHARED, VARIANCE, edge_values
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.neighbourhood import Neighbourhood
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.likelihood.replicates import as_alignment, replicate_of
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
@@ -29,7 +29,7 @@ every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 def drawn_parameters(model, part, tree, random, scale=1.0):
     start = plain_start(model, part, tree)
-    parameters = random.uniform(0.05, 1, len(start)) * (exposures(model, part, start) > 0)
+    parameters = random.uniform(0.05, 1, len(start)) * (preconditioner(model, part, start) > 0)
     parameters[SHARED:] *= scale
     return parameters
 
@@ -65,7 +65,7 @@ def test_the_gradient_equals_finite_differences(random, model, taxa, scale):
     alignment = random_alignment(random, taxa, 150, "AAAACCGTN")
     (part,), tree = Data.of(alignment).parts, with_polytomies(alignment.taxa, random)
     parameters = drawn_parameters(model, part, tree, random, scale)
-    slopes = process_of(model, part, tree, parameters).slopes
+    slopes = process_of(model, part, tree, parameters).derivatives
     free = np.flatnonzero(parameters)
     for place in [*free[free < SHARED], *random.choice(free, 15)]:
         step = 1e-6 * (np.arange(len(parameters)) == place)
@@ -102,7 +102,7 @@ def test_a_reversible_fit_is_a_start_of_equal_likelihood(random, rates):
     tree, (reversible, general) = random_tree(6, random), PAIRS[rates]
     data = Data.of(evolve(tree, 400, random, kappa=3, shape=0.4))
     null = fit_tree(reversible, data, tree)
-    assert fit_nesting(general, data, null, Effort(0.0, 0)).score == pytest.approx(null.score)
+    assert fit_nesting(general, data, null, Stopping(0.0, 0)).score == pytest.approx(null.score)
     assert fit_nesting(general, data, null).score > null.score
 
 

@@ -14,15 +14,13 @@ from phylowf.errors import UserError
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths
 from phylowf.likelihood.explore import starting_tree
-from phylowf.likelihood.fit import fit_from, fit_tree, fitters
-from phylowf.likelihood.inference.choice import best_matrix, chosen
-from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.models import GTR_G, model_named
-from phylowf.likelihood.models.curvature import Curvature
-from phylowf.likelihood.models.fitter import FULL, QUICK
-from phylowf.likelihood.models.kinds import Rates
-from phylowf.likelihood.models.mixture_fitter import MixtureFitter
-from phylowf.likelihood.models.published import exchange_rates, profile_set
+from phylowf.likelihood.fit import fit_like, fit_tree
+from phylowf.likelihood.inference.choice import best_matrix, recommended_among
+from phylowf.likelihood.models import COMMON_MATRICES, GTR_G, model_named
+from phylowf.likelihood.models.components.frequencies import Drift, Profiles, drift_axis
+from phylowf.likelihood.models.mixture_fitter import MixtureFitter, MixtureSurface
+from phylowf.likelihood.models.published import profile_set, published_exchangeabilities
+from phylowf.likelihood.optimise.maximise import FULL, QUICK
 from phylowf.likelihood.replicates import as_alignment, drawn_masks
 from phylowf.studies.convergence import evolve_drifting, random_scenario, two_clades_scenario
 from phylowf.studies.sequences import evolve, random_tree
@@ -36,6 +34,8 @@ TWO, SIX = (Alphabet("other", states, "-", {}) for states in ("01", "012345"))
 CASES = [
     (DNA, "GTR+G"), (DNA, "GTR+I+D"), (DNA, "GTR+G+P+D"), (TWO, "GTR+G+P+D"), (SIX, "GTR+P+D"),
     (PROTEIN, "WAG+G"), (PROTEIN, "LG+G+P+D"), (PROTEIN, "LG+G+E+D"),
+    (DNA, "TIM2+F+I+R3"), (DNA, "HKY+I+G6+H+D"), (DNA, "GTR+R2+P+H"), (PROTEIN, "LG+G+H+D"),
+    (PROTEIN, "Q.pfam+C10+F+G4"),
 ]  # fmt: skip
 every_case = pytest.mark.parametrize(
     ("alphabet", "name"), CASES, ids=[f"{a.size} states, {name}" for a, name in CASES]
@@ -54,34 +54,55 @@ def drawn(random, alphabet, name, taxa, sites, scale=0.3, strata=1, shape=with_p
     return alignment, tree, fitter, parameters
 
 
+def objective(fitter, tree, parameters, precision):
+    """With every class, and so exact."""
+    return MixtureSurface(fitter, tree).near(parameters, precision, 0.0)[1]
+
+
 def naive_mixture(fitter, parameters, stratum):
-    values, rows, size = fitter.values(parameters), fitter.rows(parameters), len(fitter.part.states)
+    values, part, model = fitter.values(parameters), fitter.part, fitter.model
+    size, nodes = len(part.states), len(values["length"])
     own = {name: value[stratum % len(value)] for name, value in values.items()}
 
     def factor(name):
-        factors = np.exp(values[name][:, 0]) if name in values else np.ones(len(fitter.part.strata))
-        return factors[stratum] / np.average(factors, weights=fitter.part.stratum_sizes)
+        factors = np.exp(values[name][:, 0]) if name in values else np.ones(len(part.strata))
+        return factors[stratum] / np.average(factors, weights=part.stratum_sizes)
 
-    exchanges = np.zeros((size, size))
-    exchanges[np.triu_indices(size, 1)] = own.get("exchanges", 0)
-    exchanges = exchange_rates(fitter.model.exchanges) if size == 20 else exchanges + exchanges.T
+    if size == 20:
+        exchanges = published_exchangeabilities(model.exchangeabilities)
+    else:
+        ties = {"HKY": [0, 1, 0, 0, 1, 0], "TIM2": [0, 1, 0, 3, 4, 3]}.get(model.exchangeabilities)
+        exchanges = np.zeros((size, size))
+        exchanges[np.triu_indices(size, 1)] = own["exchangeabilities"][ties or slice(None)]
+        exchanges += exchanges.T
     rates = [(1, 1)]
     if "variance" in own:
-        rates = [(rate, 0.25) for rate in naive.gamma_rates(1 / own["variance"][0])]
-    if "odds" in own:
-        varying = 1 / (1 + own["odds"][0])
-        rates = [(1 / varying, varying), (0, 1 - varying)]
-    shares = own.get("shares", np.ones(1))
+        gamma = naive.gamma_rates(1 / own["variance"][0], model.categories)
+        rates = [(rate, 1 / model.categories) for rate in gamma]
+    if "free_rates" in own:
+        rates = [
+            *zip(own["free_rates"], own["free_weights"] / own["free_weights"].sum(), strict=True)
+        ]
+    rates += [(0, own["odds"][0])] if "odds" in own else []
+    profiles = [(np.ones(size), 1, 1)]
+    if model.profiles:
+        shapes = fitter.component(Profiles).profiles * np.exp(values.get("profile_offsets", 0))
+        speeds = np.exp(own.get("profile_rates", np.zeros(len(shapes))))
+        profiles = [*zip(shapes, own["profile_weights"], speeds, strict=True)]
+    length_classes = [(np.ones(nodes), 1)]
+    if model.has_heterotachy:
+        ratios, odds = np.exp(values["heterotachy"][:, 0]), np.exp(own["length_class_odds"][0])
+        length_classes = [(ratios, odds), (1 / ratios, 1)]
+    drift = values.get("drift", np.zeros((nodes, 1))) * factor("drift_scalers")
+    logs, lengths = own["offsets"] + drift * drift_axis(part), values["length"][:-1, 0]
     return naive.composed_classes(
         exchanges,
-        fitter.composition.profiles * np.exp(own.get("tilt", 0)),
-        shares / shares.sum(),
-        np.exp(own.get("pace", np.zeros(1))),
+        profiles,
         rates,
-        own["shift"],
-        fitter.composition.axis,
-        rows[:-1, 0] * factor("speed"),
-        rows[:, 1] * factor("response") if fitter.model.has_drift else np.zeros(len(rows)),
+        length_classes,
+        logs,
+        lengths * factor("stratum_rates"),
+        size < 20,
     )
 
 
@@ -105,7 +126,7 @@ def test_a_large_tree_does_not_underflow(random, precision):
     mixture, states = naive_mixture(fitter, parameters, 0), PROTEIN.states
     logs = [naive.in_logarithms(tree.parents, c, mixture, states) for c in columns_of(alignment)]
     assert max(logs) < np.log(np.finfo(float).tiny)
-    score = fitter.objective(tree, parameters, precision).evaluate(parameters)[0]
+    score = objective(fitter, tree, parameters, precision)(parameters)[0]
     penalty = fitter.penalty(fitter.centred(parameters))
     assert score + penalty == pytest.approx(sum(logs), rel=1e-6)
 
@@ -114,14 +135,14 @@ def test_a_large_tree_does_not_underflow(random, precision):
 @pytest.mark.parametrize(("scale", "strata"), [(0.2, 2), (0.2, 4), (8, 1)])
 def test_the_gradient_equals_finite_differences(random, alphabet, name, scale, strata):
     _, tree, fitter, parameters = drawn(random, alphabet, name, 6, 40, scale, strata)
-    evaluate = fitter.objective(tree, parameters, np.float64).evaluate
+    evaluate = objective(fitter, tree, parameters, np.float64)
     slopes = evaluate(parameters)[1]
     firsts = np.cumsum([0, *(p.start.size for p in fitter.parameters)])
     for place in [*firsts, *random.choice(len(parameters), 12), len(parameters) - 1]:
         step = 1e-6 * (np.arange(len(parameters)) == place)
         expected = (evaluate(parameters + step)[0] - evaluate(parameters - step)[0]) / 2e-6
         assert slopes[place] == pytest.approx(expected, rel=1e-4, abs=1e-4)
-    single = fitter.objective(tree, parameters, np.float32).evaluate(parameters)[1]
+    single = objective(fitter, tree, parameters, np.float32)(parameters)[1]
     assert single == pytest.approx(slopes, rel=1e-2, abs=1e-2)
 
 
@@ -142,7 +163,7 @@ def test_both_engines_find_one_maximum(random, name):
     same = blocks.start_like(fitter.summary(values), fitter.lengths(tiles.tree, values))
     expected = tiles.pattern_log_likelihoods(data)
     assert blocks.pattern_log_likelihoods(tiles.tree, same) == pytest.approx(expected, abs=1e-4)
-    found = blocks.estimate(tiles.tree, blocks.start(tiles.tree), FULL, Curvature())
+    found = blocks.estimate(tiles.tree, blocks.start(tiles.tree), FULL)
     assert found.score == pytest.approx(tiles.score, abs=0.01)
 
 
@@ -151,7 +172,7 @@ def test_the_simulator_draws_patterns_as_often_as_the_kernel_expects(random):
     complete = Data.of(random_alignment(random, 3, 100_000)).parts[0]
     masks = drawn_masks(complete, tree, fitter.process(tree, parameters), random)
     replicate = MixtureFitter(fitter.model, complete.with_masks(masks))
-    replicate.composition = fitter.composition  # with the axis that was simulated
+    replicate.component(Drift).axis = fitter.component(Drift).axis  # that was simulated
     chances = np.exp(replicate.pattern_log_likelihoods(tree, parameters))
     assert chisquare(replicate.part.patterns.weights, 100_000 * chances).pvalue > 0.001
 
@@ -167,9 +188,9 @@ def test_gappy_proteins_have_iqtrees_likelihood(dataset, installed, random, tmp_
     parameters = fitter.start(tree)
     values, lengths = fitter.values(parameters), fitter.rows(parameters)[:-1, 0]
     lengths[:] = random.uniform(0.05, 0.6, len(lengths)).round(4)
-    values["shift"][:], model = 0.0, "LG+FQ+G4"
+    values["offsets"][:], model = 0.0, "LG+FQ+G4"
     if fitter.model.profiles:
-        values["shares"][:], model = [0, *profile_set("C20")[0]], "LG+C20+G4"
+        values["profile_weights"][:], model = [0, *profile_set("C20")[0]], "LG+C20+G4"
     write_tree(tmp_path / "tree.nwk", tree.with_lengths(lengths))
     iqtree(tmp_path, alignment, "-te", "tree.nwk", "-m", model, "-blfix")
     # With profiles it estimates the gamma shape, even if it is given one.
@@ -199,7 +220,7 @@ def test_reference_scores_are_reached(data_dir, name):
     file = "sample.fasta" if "symbiont" in name else "alignment.fasta"
     data = Data.of(read_alignment(data_dir / name / file), outgroup=[outgroup])
     trees = read_trees(data_dir / name / "rivals.nwk", data.taxa)
-    right = min(trees, key=lambda tree: fit_tree(model_named(f"{matrix}+G"), data, tree).score)
+    right = trees[0]
     for suffix, floor in zip(SUFFIXES, floors, strict=True):
         assert fit_tree(model_named(matrix + suffix, "C10"), data, right).score > floor - 1
 
@@ -207,7 +228,9 @@ def test_reference_scores_are_reached(data_dir, name):
 def test_mitochondrial_proteins_get_a_mitochondrial_matrix(dataset):
     alignment = dataset("mito8").at(np.arange(600))
     tree = starting_tree(alignment, 0, seed=1)
-    assert best_matrix(Data.of(alignment), tree, Rates.GAMMA).startswith("mt")
+    assert best_matrix(Data.of(alignment), tree, model_named("LG+G"), COMMON_MATRICES).startswith(
+        "mt"
+    )
 
 
 def test_profiles_are_estimated_where_the_published_ones_do_not_fit(random):
@@ -215,24 +238,26 @@ def test_profiles_are_estimated_where_the_published_ones_do_not_fit(random):
     unusual = Data.of(evolve_drifting(scenario, 600, PROTEIN, random))
     published, estimated = models = [model_named(name, "C10") for name in ("LG+G+P", "LG+G+E")]
     fits = [fit_tree(model, unusual, scenario.tree) for model in models]
-    assert chosen(fits, unusual).model == estimated
+    assert recommended_among(fits, unusual).model == estimated
 
     (part,), (process,) = unusual.parts, fits[0].processes(unusual)
     masks = drawn_masks(part, fits[0].tree, process, random)
     usual = Data.of(as_alignment(scenario.tree, np.log2(masks).astype(int), PROTEIN))
-    assert chosen([fit_tree(m, usual, scenario.tree) for m in models], usual).model == published
+    assert (
+        recommended_among([fit_tree(m, usual, scenario.tree) for m in models], usual).model
+        == published
+    )
 
 
-def test_a_tree_cannot_take_the_lead_by_its_profiles_alone(random):
+def test_trees_are_compared_at_the_same_estimated_profiles(random):
     scenario, model = two_clades_scenario(0.0), model_named("LG+G+E", "C10")
-    data = Data.of(evolve_drifting(scenario, 300, PROTEIN, random))
-    true, (fitter,) = data.rooted(scenario.tree), fitters(model, data)
-    unestimated = fit_from(model, data, true, [fitter.start(true)], QUICK)
-    contenders = Contenders(data, [model.usual, model], seed=1)
-    contenders.keep(replace(unestimated, is_full=True))
-    wrong = contenders.keep(fit_tree(model, data, next(iter(nni_neighbours(true)))[1]))
-    assert wrong.score > unestimated.score
-    assert contenders.best(model).tree == true
+    data = Data.of(evolve_drifting(scenario, 200, PROTEIN, random))
+    first = fit_tree(model, data, scenario.tree, QUICK)
+    second = fit_like(first, data, next(iter(nni_neighbours(first.tree)))[1])
+    (before,), (after,) = ([f.values(v) for f, v in fit.by_part(data)] for fit in (first, second))
+    assert np.abs(before["profile_offsets"]).max() > 0.1
+    assert after["profile_offsets"] == pytest.approx(before["profile_offsets"], abs=1e-9)
+    assert after["variance"] != before["variance"]
 
 
 @pytest.mark.parametrize("name", ["GTR+G+E", "LG+G+P+E", "BH+E"])
@@ -278,7 +303,7 @@ def test_strata_share_the_edges_and_have_their_own_rates(random):
     data = Data.of(both, strata={"slow": np.arange(4000), "fast": np.arange(4000, 8000)})
     fit = fit_tree(model_named("GTR"), data, tree)
     ((fitter, values),) = fit.by_part(data)
-    assert fitter.summary(values).speeds == pytest.approx([0.5, 1.5], abs=0.05)
+    assert fitter.summary(values).rates == pytest.approx([0.5, 1.5], abs=0.05)
     assert fit.parameter_count(data) == 13 + 2 * 8 + 1
 
 

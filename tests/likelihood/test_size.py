@@ -1,4 +1,4 @@
-"""What is done for the sake of large data must change no result."""
+"""Threads change no digit, and the shortcuts for large data agree with the plain way."""
 
 import threading
 import time
@@ -9,19 +9,19 @@ import pytest
 
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.errors import UserError
-from phylowf.likelihood import screen, search
+from phylowf.likelihood import policy, search
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine import slabs
 from phylowf.likelihood.engine.posterior import Posterior
-from phylowf.likelihood.engine.programs import Programs
-from phylowf.likelihood.explore import explore
+from phylowf.likelihood.engine.traversals import Traversals
+from phylowf.likelihood.explore import enumerate_trees
 from phylowf.likelihood.fit import continued, fit_like, fit_tree
 from phylowf.likelihood.grafts import Grafts
 from phylowf.likelihood.models import BH_G, GTR_G, model_named
-from phylowf.likelihood.models.fitter import EVALUATE, QUICK
 from phylowf.likelihood.models.nucleotide import fitting, refitter
 from phylowf.likelihood.neighbourhood import Neighbourhood
+from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
 from phylowf.parsimony.characters import Characters
@@ -121,7 +121,7 @@ def test_slabs_sum_to_the_whole_whether_kept_or_not(large, model, monkeypatch):
     for own in (part, replace(part)):
         found = fitting.process_of(model, own, fit.tree, values)
         assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
-        assert found.slopes == pytest.approx(whole.slopes, abs=1e-6)
+        assert found.derivatives == pytest.approx(whole.derivatives, abs=1e-6)
     assert fit.score == pytest.approx(whole.log_likelihood, abs=1e-6)
 
 
@@ -132,7 +132,12 @@ def test_a_fit_in_slabs_reaches_the_kernels_maximum_and_speeds_the_next(large):
     expected = fitting.estimate(GTR_G, fitter.part, other, fitter.start(other))
     assert guided.converged
     assert guided.score == pytest.approx(expected.score, abs=0.01)
-    assert guided.estimates[0].steps < fit_like(fit.unlearnt(), data, other).estimates[0].steps
+    others = [data.rooted(own) for _, own in nni_neighbours(tree.beside())][:6]
+    with_history, without = (
+        sum(fit_like(start, data, own).estimates[0].steps for own in others)
+        for start in (fit, fit.without_history())
+    )
+    assert with_history < without
 
 
 def test_refits_in_batches_give_the_whole_trees_site_likelihoods(large, monkeypatch):
@@ -164,7 +169,7 @@ def test_looking_up_a_leafs_states_equals_the_product(random, symbols):
     alignment = random_alignment(random, 5, 100, PROTEIN.states * 2 + symbols, PROTEIN)
     data = Data.of(alignment)
     fit = fit_tree(model_named("LG+G"), data, random_topology(data.taxa, random), EVALUATE)
-    (part,), (process,), whole = data.parts, fit.processes(data), Programs.of_tree(fit.tree)
+    (part,), (process,), whole = data.parts, fit.processes(data), Traversals.of_tree(fit.tree)
     single, double = (
         Posterior.of(whole, process.for_blocks(precision), part.leaves, part.starts, 1.0)
         for precision in (np.float32, np.float64)
@@ -176,13 +181,13 @@ def test_a_sample_of_the_sites_drops_no_contender(random, monkeypatch):
     alignment = evolve(random_tree(6, random), 15_000, random, kappa=3, shape=0.5)
 
     def scores():
-        found = explore(alignment, Data.of(alignment), [GTR_G, BH_G], seed=1).ranked
+        found = enumerate_trees(Data.of(alignment), [GTR_G, BH_G], seed=1)
         return np.array([row.score for row in found]).reshape(-1, 2)
 
     sampled = scores()
-    monkeypatch.setattr(screen, "_SAMPLED_SITES", alignment.site_count)
+    monkeypatch.setattr(policy, "SCREENED_SITES", alignment.site_count)
     whole = scores()
-    contends = whole > whole.max(axis=0) - screen.WINDOW
+    contends = whole > whole.max(axis=0) - policy.ENUMERATION_WINDOW
     assert (sampled[contends] == whole[contends]).all()
     assert (sampled != whole).mean() > 0.5
 
@@ -190,10 +195,10 @@ def test_a_sample_of_the_sites_drops_no_contender(random, monkeypatch):
 def test_a_search_ends_though_whole_fits_fall_short_of_the_local_ones(random, monkeypatch):
     data, fitted = Data.of(evolve(random_tree(7, random), 300, random)), []
 
-    def ever_worse(fit, data, effort):
+    def ever_worse(fit, data, stopping):
         fitted.append(fit.tree)
         assert len(fitted) < 2000, "the search goes round"
-        (estimate,) = continued(fit, data, effort).estimates
+        (estimate,) = continued(fit, data, stopping).estimates
         lowered = estimate.log_likelihood - 50 - len(fitted)
         return replace(fit, estimates=(replace(estimate, log_likelihood=lowered),))
 

@@ -1,4 +1,4 @@
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 from scipy.integrate import quad
@@ -9,10 +9,10 @@ from scipy.stats import gamma
 ALLOWED = {"R": "AG", "Y": "CT", "N": "ACGT"}
 
 
-def gamma_rates(shape):
+def gamma_rates(shape, count=4):
     distribution = gamma(shape, scale=1 / shape)
-    ends = distribution.ppf([0, 0.25, 0.5, 0.75, 1])
-    return [4 * quad(lambda x: x * distribution.pdf(x), *ends[n : n + 2])[0] for n in range(4)]
+    ends = distribution.ppf(np.arange(count + 1) / count)
+    return [count * quad(lambda x: x * distribution.pdf(x), *own)[0] for own in pairwise(ends)]
 
 
 def reversible_rates(name, frequencies, values):
@@ -51,19 +51,41 @@ def classes(name, parameters, edges):
     return [(frequencies / total, matrices), (odds / total, [np.eye(4)] * edges)]
 
 
-def composed_classes(exchanges, profiles, shares, paces, rates, shift, axis, lengths, drifts):
-    """`classes` for any alphabet. `rates` are (rate, share); the last drift is the root's."""
-    mixture = []
-    kinds = zip(profiles, shares, paces / np.average(paces, weights=shares), strict=True)
-    for (profile, share, pace), (rate, rate_share) in product(kinds, rates):
-        weights = [profile * np.exp(shift + drift * axis) for drift in drifts]
-        frequencies, matrices = [w / w.sum() for w in weights], []
-        for length, own in zip(lengths, frequencies, strict=False):
+def composed_classes(exchanges, profiles, rates, length_classes, logs, lengths, has_one_scale):
+    """`classes` for any alphabet.
+
+    Args:
+        profiles: Each one's frequencies, weight and rate.
+        rates, length_classes: Each one's factor, by branch for the latter, and its weight.
+        logs: For each node, what is added to the logarithms of all profiles. The root is last.
+        has_one_scale: Whether a class that allows fewer changes is left slower.
+    """
+    kinds = []
+    for (profile, weight, rate), (factors, share) in product(profiles, length_classes):
+        frequencies = [own / own.sum() for own in profile * np.exp(logs)]
+        generators = []
+        for own, factor in zip(frequencies, factors, strict=False):
             flows = exchanges * own
-            generator = (flows - np.diag(flows.sum(axis=1))) / (own @ flows).sum()
-            matrices.append(expm(generator * pace * rate * length))
-        mixture.append((frequencies[-1] * share * rate_share, matrices))
-    return mixture
+            scale = 1 if has_one_scale else (own @ flows).sum()
+            generators.append((flows - np.diag(flows.sum(axis=1))) / scale * rate * factor)
+        kinds.append((weight * share, frequencies, generators))
+    total = sum(weight for weight, _, _ in kinds)
+    means = [
+        sum(
+            weight / total * -(own[n] @ np.diag(generators[n])) for weight, own, generators in kinds
+        )
+        for n in range(len(lengths))
+    ]
+    shares = np.array([share for _, share in rates]) / sum(share for _, share in rates)
+    factors = np.array([rate for rate, _ in rates])
+    return [
+        (
+            frequencies[-1] * weight / total * share,
+            [expm(g * factor * t / m) for g, t, m in zip(generators, lengths, means, strict=False)],
+        )
+        for weight, frequencies, generators in kinds
+        for factor, share in zip(factors / (factors @ shares), shares, strict=True)
+    ]
 
 
 def leaf(symbol, states="ACGT"):

@@ -16,13 +16,14 @@ CLADE_COLUMNS = [
     "support_usual",
     "support_recommended",
     "status",
+    "confidence",
 ]
 CHANGED = [
-    ("(A,B)", True, False, 100, 2, "artefact"),
-    ("(A,C)", False, True, 0, 98, "recovered"),
-    ("(D,E)", True, True, 100, 100, "robust"),
+    ("(A,B)", True, False, 100, 2, "artefact", 3),
+    ("(A,C)", False, True, 0, 98, "recovered", 96),
+    ("(D,E)", True, True, 100, 100, "robust", 99),
 ]
-WEAKENED = [("(A,B)", True, True, 100, 96, "suspect"), CHANGED[2]]
+WEAKENED = [("(A,B)", True, True, 100, 96, "suspect", 30), CHANGED[2]]
 
 
 def judged(clades=CHANGED, p_au=(0.3,), p_model_fit=0.01, adequate=True, kind="tree", omitted=()):
@@ -43,7 +44,7 @@ def judged(clades=CHANGED, p_au=(0.3,), p_model_fit=0.01, adequate=True, kind="t
         "roots": pd.DataFrame({"model": model, "p_au": p_au}),
         "adequacy": pd.DataFrame([check | {"model": model, "adequate": adequate}]),
         "clades": pd.DataFrame(clades, columns=CLADE_COLUMNS).assign(
-            name="", cause="", number=range(1, len(clades) + 1)
+            name="", cause="", reason="", doubt="", number=range(1, len(clades) + 1)
         ),
         "hypotheses": pd.DataFrame(
             [mine | {"model": name, "p_au": p_au[0], "p_au_rival": None} for name in models]
@@ -71,8 +72,10 @@ def test_whether_the_tree_changes(changes, tree):
 
 def test_a_tree_that_one_root_spares_is_spared_everywhere():
     rejected, spared = judged(p_au=(0.01, 0.02)), judged(p_au=(0.01, 0.2))
-    assert (rejected.supported_tree, rejected.hypotheses[0]["answer"]) == (SECOND, "rejected")
-    assert spared.supported_tree == "(A,B,C,(D,E));"
+    assert [own.hypotheses[0]["answer"] for own in (rejected, spared)] == [
+        "rejected",
+        "not_rejected",
+    ]
     assert (FIRST in spared.plausible_trees, spared.hypotheses[0]["p_au"]) == (True, 0.2)
 
 
@@ -94,15 +97,19 @@ def test_a_suspect_clade_is_not_supported_whatever_its_support():
     assert advice(found).endswith("Rely on its robust clades, and on no other.")
 
 
+def test_the_supported_tree_has_the_clades_with_high_confidence():
+    assert judged().supported_tree == SECOND
+
+
 def test_an_unsettled_clade_of_both_trees_is_not_supported():
-    found = judged([("(A,B)", True, True, 100, 96, "unsettled"), CHANGED[2]])
+    found = judged([("(A,B)", True, True, 100, 96, "unsettled", 90), CHANGED[2]])
     assert found.supported_tree == "(A,B,C,(D,E));"
 
 
 def test_a_rejected_clade_is_counted_and_no_support_is_rounded_up_to_95():
     clades = [
-        ("(A,B)", True, True, 100, 94.9, "suspect"),
-        ("(A,E)", False, False, 0, 0, "rejected"),
+        ("(A,B)", True, True, 100, 94.9, "suspect", 30),
+        ("(A,E)", False, False, 0, 0, "rejected", 0),
     ]
     text = " ".join(findings(judged([*clades, CHANGED[2]])))
     assert "1 suspect, 1 rejected, 1 robust" in text

@@ -41,7 +41,7 @@ def test_the_console_is_brief_and_the_log_is_whole(example):
     assert lines[-4].startswith("irbp: the usual assumptions are violated")
     assert re.match(r"symbionts: .* \d+ artefacts?,", lines[-5])
     log = example / lines[-6].removeprefix("Full log: ")
-    assert "rule explore:" in log.read_text()
+    assert "rule likelihood:" in log.read_text()
 
 
 def test_a_second_run_does_nothing_but_give_the_verdict(example):

@@ -47,9 +47,9 @@ def test_a_file_is_among_the_code_of_only_the_steps_that_use_it():
     assert steps_using("report/history.py") == {"figures"}
     assert "study_batch" in steps_using("studies/felsenstein.py")
     fitting = steps_using("likelihood/fit.py")
-    assert {"explore", "likelihood", "bootstrap", "clock"} <= fitting
+    assert {"likelihood_tasks", "likelihood", "bootstrap", "clock"} <= fitting
     assert not {"ingest", "symmetry", "distance", "fitch", "admixture"} & fitting
-    assert not {"explore", "likelihood"} & steps_using("workflow/stages/admixture.py")
+    assert not {"likelihood_tasks", "likelihood"} & steps_using("workflow/stages/admixture.py")
 
 
 def test_every_data_file_is_among_the_code_of_a_step():

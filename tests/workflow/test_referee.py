@@ -37,7 +37,7 @@ def results(tmp_path_factory):
 
 def test_a_translation_gets_the_whole_analysis(results):
     verdict = read_json(results / "comparison/all.aa/verdict.json")
-    assert len(verdict["models"]) == 6
+    assert len(verdict["models"]) == 5
     assert not verdict["usual_model"].startswith("GTR")
     assert read_table(results / "symmetry/all.aa/subsets.tsv")["sites"].tolist() == [177]
     assert read_table(results / "likelihood/all.aa/strata.tsv")["locus"].nunique() == 3

@@ -44,7 +44,7 @@ def reference(tmp_path_factory):
 
 def test_cores_batches_row_order_and_kills_change_nothing(reference, tmp_path):
     arguments = prepared(tmp_path, order=-1, batch_seconds=0.2)
-    for last_line in ("rule explore:", "rule bootstrap:"):
+    for last_line in ("rule likelihood:", "rule bootstrap:"):
         command = [*SNAKEMAKE, "--cores", "1", *arguments]
         options = {"env": ENVIRONMENT, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **options) as process:

@@ -31,7 +31,7 @@ from phylowf.compilation.bands import (
 )
 from phylowf.compilation.jit import inlined, inner_kernel, kernel
 from phylowf.compilation.tiles import Tile, column_sums, store, zeros_like
-from phylowf.likelihood.engine.programs import LEFT, MATRIX, NONE, RIGHT, SLOT, Programs
+from phylowf.likelihood.engine.traversals import LEFT, MATRIX, NONE, RIGHT, SLOT, Traversals
 
 _CACHE_BYTES = 600_000
 _LEAST_BANDS, _MOST_BANDS = 14, 24
@@ -102,9 +102,9 @@ class Block(NamedTuple):
         return cls(partials, messages, exponents, band, lines, words, taxa, (0,) * states)
 
     @classmethod
-    def for_this_thread(cls, programs: Programs, leaves: Leaves, matrices: Floats) -> "Block":
+    def for_this_thread(cls, traversals: Traversals, leaves: Leaves, matrices: Floats) -> "Block":
         """A used one if possible, since fresh memory costs more than a small tree's sweep."""
-        slots, states = programs.slots + -programs.slots % 16, matrices.shape[-1]
+        slots, states = traversals.slots + -traversals.slots % 16, matrices.shape[-1]
         return _used_block(threading.get_ident(), slots, leaves.taxa, states, matrices.dtype)
 
 
@@ -123,7 +123,7 @@ def _aligned(shape: tuple[int, ...], precision: DTypeLike) -> np.ndarray:
 
 @kernel
 def every_class(
-    whole: Programs,
+    whole: Traversals,
     matrices: Floats,
     leaves: Leaves,
     patterns: Integers,
@@ -148,9 +148,9 @@ def every_class(
 @kernel
 def sweep(
     entries: Entries,
-    whole: Programs,
+    whole: Traversals,
     whole_matrices: Floats,
-    programs: Programs,
+    traversals: Traversals,
     matrices: Floats,
     block: Block,
     classes: tuple[int, int],
@@ -158,9 +158,9 @@ def sweep(
     values: Floats,
     gradient: Floats,
 ) -> None:
-    """Run programs that are regions of the `whole` tree or, without its matrices, trees themselves.
+    """Run traversals that are regions of the `whole` tree or, without its matrices, trees themselves.
 
-    Without a `gradient`, add to `values[program, pattern]` the likelihood over two to the power of
+    Without a `gradient`, add to `values[traversal, pattern]` the likelihood over two to the power of
     the pattern's offset. With one, add to it the derivatives by `matrices` of the sum of those
     likelihoods, each times its `values`.
 
@@ -178,13 +178,13 @@ def sweep(
                 _send_up(whole, 0, whole_matrices, c, block, count, True)
                 _turn_at_root(entries, whole.steps[-1, SLOT], block, first, count)
                 _send_down(whole, 0, whole_matrices, c, block, count, gradient[:0])
-            for program in range(len(programs.tops)):
-                _send_up(programs, program, matrices, c, block, count, False)
-                last = programs.steps[programs.ends[program + 1] - 1, SLOT]
-                ends, own = (last, programs.tops[program]), values[program]
+            for traversal in range(len(traversals.tops)):
+                _send_up(traversals, traversal, matrices, c, block, count, False)
+                last = traversals.steps[traversals.ends[traversal + 1] - 1, SLOT]
+                ends, own = (last, traversals.tops[traversal]), values[traversal]
                 _meet(entries, ends, block, first, count, patterns, own, len(gradient) > 0)
                 if len(gradient):
-                    _send_down(programs, program, matrices, c, block, count, gradient)
+                    _send_down(traversals, traversal, matrices, c, block, count, gradient)
 
 
 @inlined
@@ -220,8 +220,8 @@ def leaf_band(block: Block, leaf: int, n: int) -> Tile:
 
 @inner_kernel
 def _send_up(
-    programs: Programs,
-    program: int,
+    traversals: Traversals,
+    traversal: int,
     matrices: Floats,
     c: int,
     block: Block,
@@ -229,8 +229,13 @@ def _send_up(
     keeps_partials: bool,
 ) -> None:
     family, member = divmod(c, matrices.shape[2])
-    steps, states, partials, messages = programs.steps, block.states, block.partials, block.messages
-    for step in range(programs.ends[program], programs.ends[program + 1]):
+    steps, states, partials, messages = (
+        traversals.steps,
+        block.states,
+        block.partials,
+        block.messages,
+    )
+    for step in range(traversals.ends[traversal], traversals.ends[traversal + 1]):
         slot, left, right = steps[step, SLOT], steps[step, LEFT], steps[step, RIGHT]
         matrix = (family, steps[step, MATRIX], member)
         for n in range(count):
@@ -260,8 +265,8 @@ def _send_up(
 
 @inner_kernel
 def _send_down(
-    programs: Programs,
-    program: int,
+    traversals: Traversals,
+    traversal: int,
     matrices: Floats,
     c: int,
     block: Block,
@@ -270,8 +275,13 @@ def _send_down(
 ) -> None:
     """Each partial is made again, which is quicker than fetching it from a larger cache."""
     family, member = divmod(c, matrices.shape[2])
-    steps, states, partials, messages = programs.steps, block.states, block.partials, block.messages
-    for step in range(programs.ends[program + 1] - 1, programs.ends[program] - 1, -1):
+    steps, states, partials, messages = (
+        traversals.steps,
+        block.states,
+        block.partials,
+        block.messages,
+    )
+    for step in range(traversals.ends[traversal + 1] - 1, traversals.ends[traversal] - 1, -1):
         slot, left, right = steps[step, SLOT], steps[step, LEFT], steps[step, RIGHT]
         matrix = (family, steps[step, MATRIX], member)
         is_wanted = len(gradient) > 0 and matrix[1] != NONE
@@ -317,7 +327,7 @@ def _meet(
     values: Floats,
     turns: bool,
 ) -> None:
-    """Join a program's last message to what lies above it, and perhaps start its derivatives."""
+    """Join a traversal's last message to what lies above it, and perhaps start its derivatives."""
     (last, top), lanes = slots, block.exponents.shape[2]
     for n in range(count):
         at, message = first + n * lanes, load_band(block.messages, (last, n), block.states)

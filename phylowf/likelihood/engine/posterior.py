@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.compilation.bands import TINY
 from phylowf.likelihood.engine.blocks import Block, Entries, Leaves, every_class
-from phylowf.likelihood.engine.programs import Programs
+from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.threads import in_parallel, shares
 
 _ENTRIES_AT_ONCE = 100_000
@@ -33,7 +33,7 @@ class Posterior(NamedTuple):
 
     @classmethod
     def of(
-        cls, whole: Programs, matrices: Floats, leaves: Leaves, strata: Integers, least: float
+        cls, whole: Traversals, matrices: Floats, leaves: Leaves, strata: Integers, least: float
     ) -> "Posterior":
         """
         Args:
@@ -44,6 +44,7 @@ class Posterior(NamedTuple):
         """
         by_stratum = np.split(matrices, len(strata) - 1)
         classes = len(by_stratum[0]) * matrices.shape[2]
+        index_type = np.min_scalar_type(max(classes * len(by_stratum), 256))
 
         def of_run(run: tuple[int, range]) -> tuple[Floats, Integers, Integers, Floats]:
             stratum, patterns = run
@@ -53,7 +54,7 @@ class Posterior(NamedTuple):
             )
             logs, chances = _all_classes(whole, own, leaves, patterns)
             c, at = np.nonzero(chances >= np.minimum(thresholds, chances.max(axis=0)))
-            in_all = (c + stratum * classes).astype(np.uint16)
+            in_all = (c + stratum * classes).astype(index_type)
             return logs, in_all, (at + patterns.start).astype(np.int32), chances[c, at]
 
         found = in_parallel(of_run, list(_runs(strata, _ENTRIES_AT_ONCE // classes)))
@@ -105,7 +106,7 @@ def _runs(strata: Integers, longest: int) -> Iterator[tuple[int, range]]:
 
 
 def _all_classes(
-    whole: Programs, matrices: Floats, leaves: Leaves, run: range
+    whole: Traversals, matrices: Floats, leaves: Leaves, run: range
 ) -> tuple[Floats, Floats]:
     """The patterns' log-likelihoods, and each class's chance as classes by patterns."""
     patterns = np.arange(run.start, run.stop + -len(run) % _MOST_LANES, dtype=np.int32)

@@ -6,23 +6,23 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood.engine.blocks import Block, Entries, sweep
-from phylowf.likelihood.engine.programs import Programs
+from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.threads import in_parallel, shares
 
 
 class Sweeps(NamedTuple):
-    """Attributes: whole_matrices: Empty, unless the programs are regions of the `whole` tree."""
+    """Attributes: whole_matrices: Empty, unless the traversals are regions of the `whole` tree."""
 
     entries: Entries
-    whole: Programs
+    whole: Traversals
     whole_matrices: Floats
-    programs: Programs
+    traversals: Traversals
     matrices: Floats
 
     def likelihoods(self) -> Floats:
-        """Programs by patterns, each over two to the power of its offset."""
+        """Traversals by patterns, each over two to the power of its offset."""
         patterns, classes = len(self.entries.leaves.words), range(len(self.entries.starts) - 1)
-        values, no_gradient = np.zeros((len(self.programs.tops), patterns)), self.matrices[:0]
+        values, no_gradient = np.zeros((len(self.traversals.tops), patterns)), self.matrices[:0]
         in_parallel(lambda own: self._run(classes, own, values, no_gradient), shares(patterns - 1))
         return values[:, :-1]
 
@@ -36,6 +36,6 @@ class Sweeps(NamedTuple):
         return gradient
 
     def _run(self, classes: range, patterns: range, values: Floats, gradient: Floats) -> None:
-        block = Block.for_this_thread(self.programs, self.entries.leaves, self.matrices)
+        block = Block.for_this_thread(self.traversals, self.entries.leaves, self.matrices)
         ends = (classes.start, classes.stop), (patterns.start, patterns.stop)
         sweep(*self, block, *ends, values, gradient)

@@ -8,34 +8,38 @@ from scipy.special import ndtr
 
 from phylowf import LEVEL
 from phylowf.arrays import Floats, Integers
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
+from phylowf.likelihood.models import Model
 from phylowf.likelihood.replicates import drawn_masks
 from phylowf.progress import reported
 from phylowf.seeds import generator
 
 STATISTICS = ("composition_spread", "states_per_site")
-_FEWEST_REPLICATES, _MOST_REPLICATES = 20, 100
-_MOST_CELLS = 100_000_000  # taxa times sites times replicates
 
 
-def adequacy_table(fit: Fit, data: Data, seed: int) -> pd.DataFrame:
-    """Each of `STATISTICS` beside its replicates', which have the real missing data.
+def simulated_statistics(fit: Fit, data: Data, seed: int) -> Floats:
+    """`statistics` of the data and then of replicates, which have the real missing data."""
+    most, fewest = policy.ADEQUACY_REPLICATES
+    count = min(max(policy.ADEQUACY_CELLS // (len(data.taxa) * data.site_count), fewest), most)
+    parts = data.seen_by(fit.model).parts
+    pairs = list(zip(parts, fit.processes(data), strict=True))
+    sizes = [len(part.states) for part in parts]
+    found = [statistics([part.patterns.masks[:, part.patterns.of_site] for part in parts], sizes)]
+    for number in reported(range(count), "replicates for the check of adequacy"):
+        random = generator(seed, "adequacy", number)
+        found.append(statistics([drawn_masks(p, fit.tree, own, random) for p, own in pairs], sizes))
+    return np.array(found)
+
+
+def adequacy_table(model: Model, found: Floats) -> pd.DataFrame:
+    """Each of `STATISTICS` beside its replicates', from `simulated_statistics`.
 
     Nothing is refitted, which makes the check lenient. Too little spread is no fault: a model with
     drift has fitted the real data's noise, and its replicates add their own.
     """
-    count = _MOST_CELLS // (len(data.taxa) * data.site_count)
-    count = min(max(count, _FEWEST_REPLICATES), _MOST_REPLICATES)
-    seen = data.unstratified if fit.model.is_general else data
-    pairs = list(zip(seen.parts, fit.processes(data), strict=True))
-    sizes = [len(part.states) for part in seen.parts]
-    observed = statistics([p.patterns.masks[:, p.patterns.of_site] for p in seen.parts], sizes)
-    simulated = np.empty((count, len(STATISTICS)))
-    for number in reported(range(count), "replicates for the check of adequacy"):
-        random = generator(seed, "adequacy", number)
-        drawn = [drawn_masks(part, fit.tree, process, random) for part, process in pairs]
-        simulated[number] = statistics(drawn, sizes)
+    observed, simulated = found[0], found[1:]
     mean, spread = simulated.mean(axis=0), simulated.std(axis=0, ddof=1)
     # The spread is a sum of squares, whose cube root is nearly normal.
     powers = np.array([1 / 3, 1])
@@ -44,9 +48,9 @@ def adequacy_table(fit: Fit, data: Data, seed: int) -> pd.DataFrame:
     p = np.array([ndtr(-z[0]), 2 * ndtr(-abs(z[1]))])
     columns = {"observed": observed, "expected": mean, "sd": spread, "z": z, "p": p}
     return pd.DataFrame(
-        {"model": fit.model.name, "statistic": STATISTICS}
+        {"model": model.name, "statistic": STATISTICS}
         | columns
-        | {"adequate": p >= LEVEL / len(STATISTICS), "replicates": count}
+        | {"adequate": p >= LEVEL / len(STATISTICS), "replicates": len(simulated)}
     )
 
 

@@ -1,125 +1,73 @@
-"""Which model to recommend: the one with the lowest AIC on the usual model's tree."""
+"""Which model to recommend: the simplest whose AIC is within a standard error of the lowest."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.explore import Exploration, explored_models
-from phylowf.likelihood.fit import Fit, fit_from, fit_nesting, fit_tree
-from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.models import PROTEIN_MATRICES, Model
-from phylowf.likelihood.models.fitter import QUICK
-from phylowf.likelihood.models.kinds import Rates
-from phylowf.progress import reported
-from phylowf.threads import in_parallel
+from phylowf.likelihood.fit import Fit, fit_from, fit_tree
+from phylowf.likelihood.inference.scores import deviation
+from phylowf.likelihood.models import Model
+from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.tree.newick import topology
-from phylowf.tree.tree import Taxa, Tree
+from phylowf.tree.tree import Tree
+
+_ROUGH = Stopping(policy.MATRIX_TOLERANCE, policy.QUICK_STEPS)
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """
-    Attributes:
-        candidates: Each model's fit to the usual model's tree, the usual one first.
-        exploration: Every tree that was met, with the full fits among them as its `ends`.
-    """
-
-    candidates: list[Fit]
-    recommended: Fit
-    exploration: Exploration
-
-    @property
-    def models(self) -> list[Model]:
-        return [fit.model for fit in self.candidates]
-
-    @property
-    def needs_search(self) -> bool:
-        return self.recommended.model not in explored_models(self.models)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "candidates": [fit.to_json() for fit in self.candidates],
-            "recommended": self.candidates.index(self.recommended),
-            "exploration": self.exploration.to_json(),
-        }
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any], taxa: Taxa) -> Self:
-        candidates = [Fit.from_json(fit, taxa) for fit in saved["candidates"]]
-        exploration = Exploration.from_batches([saved["exploration"]], taxa)
-        return cls(candidates, candidates[saved["recommended"]], exploration)
-
-
-def choose(
-    data: Data,
-    models: Sequence[Model],
-    exploration: Exploration,
-    seed: int,
-    fixed: Tree | None = None,
-) -> Choice:
-    """Recommend the model with the lowest AIC on the best tree of the first, the usual one."""
-    explored = explored_models(models)
-    contenders = Contenders.of(data, explored, exploration, seed, fixed)
-    candidates = fit_candidates(contenders, models)
-    full = [fit for model in explored for fit in contenders.ranking(model) if fit.is_full]
-    return Choice(candidates, chosen(candidates, data), Exploration(exploration.ranked, full))
-
-
-def best_matrix(data: Data, tree: Tree, rates: Rates) -> str:
-    """The published amino-acid matrix that fits best. They have equally many parameters."""
-    first = fit_tree(Model(PROTEIN_MATRICES[0], rates), data, tree, QUICK)
-    starts, fits = [estimate.parameters for estimate in first.estimates], [first]
-    for matrix in PROTEIN_MATRICES[1:]:
-        fits.append(fit_from(Model(matrix, rates), data, first.tree, starts, QUICK))
-    return max(fits, key=lambda fit: fit.score).model.exchanges
-
-
-def fit_candidates(contenders: Contenders, models: Sequence[Model]) -> list[Fit]:
-    """Each model on the first one's best tree."""
-    tree = contenders.best(models[0]).tree
-
-    def fit_in_turn(richer: Sequence[Model]) -> None:
-        for model in reported(richer, "models fitted"):
-            # Drift is quick to fit, and brings the profiles' start nearer their maximum.
-            nested = (
-                contenders.known(model.with_parts(drift=True), tree) if model.has_drift else None
-            )
-            simpler = nested or contenders.fit(model.usual, tree)
-            contenders.keep(fit_nesting(model, contenders.data, simpler))
-            contenders.restarted(model)
-
-    drifting = [model for model in models if model.has_drift]
-    in_parallel(fit_in_turn, [drifting, [m for m in models if m.profiles and not m.has_drift]])
-    return [contenders.fit(model, tree) for model in models]
+def best_matrix(data: Data, tree: Tree, model: Model, matrices: Sequence[str]) -> str:
+    """The amino-acid matrix with which a model fits best. They have equally many parameters."""
+    models = [replace(model, exchangeabilities=matrix) for matrix in dict.fromkeys(matrices)]
+    fits = [first := fit_tree(models[0], data, tree, _ROUGH)]
+    starts = [estimate.parameters for estimate in first.estimates]
+    fits += [fit_from(other, data, first.tree, starts, _ROUGH, first) for other in models[1:]]
+    return max(fits, key=lambda fit: fit.score).model.exchangeabilities
 
 
 def aic(fit: Fit, data: Data) -> float:
     return 2 * fit.parameter_count(data) - 2 * fit.log_likelihood
 
 
-def chosen(fits: Sequence[Fit], data: Data) -> Fit:
-    return min(fits, key=lambda fit: aic(fit, data))
+def recommended_among(fits: Sequence[Fit], data: Data) -> Fit:
+    """Of fits to one tree, the usual model's first.
+
+    Recoded data are other data. The general model, with its many parameters and maxima, is taken
+    only where it is the one richer model. A fit with a flaw that the usual one lacks is passed over.
+    """
+    usual, *others = (fit for fit in fits if not fit.model.is_recoded)
+    others = [fit for fit in others if not fit.model.is_general] or others
+    sound = [fit for fit in others if {*fit.flaws(data)} <= {*usual.flaws(data)}]
+    best = min([usual, *sound], key=lambda fit: aic(fit, data))
+
+    def is_as_good(fit: Fit) -> bool:
+        by_pattern = best.pattern_log_likelihoods(data) - fit.pattern_log_likelihoods(data)
+        error = 2 * float(deviation(by_pattern, data.weights))
+        return aic(fit, data) - aic(best, data) <= policy.CHOICE_DEVIATIONS * error
+
+    return min(filter(is_as_good, [usual, *sound]), key=lambda fit: fit.parameter_count(data))
 
 
 def model_table(fits: Sequence[Fit], data: Data) -> pd.DataFrame:
-    best, rows = chosen(fits, data), []
+    best, rows = recommended_among(fits, data), []
     for fit in fits:
-        parameters = fit.parameter_count(data)
+        parameters, is_recoded = fit.parameter_count(data), fit.model.is_recoded
+        notes = ["it sees recoded data, so AIC and BIC cannot compare it"] * is_recoded
+        bic = parameters * math.log(data.site_count) - 2 * fit.log_likelihood
         rows.append(
             {
                 "model": fit.model.name,
                 "log_likelihood": fit.log_likelihood,
                 "parameters": parameters,
-                "aic": aic(fit, data),
-                "bic": parameters * math.log(data.site_count) - 2 * fit.log_likelihood,
+                "aic": math.nan if is_recoded else aic(fit, data),
+                "bic": math.nan if is_recoded else bic,
                 "chosen": fit is best,
                 "penalty": fit.penalty,
                 "converged": fit.converged,
                 "tree": topology(fit.tree),
+                "note": "; ".join([*notes, *fit.flaws(data)]),
             }
         )
     return pd.DataFrame(rows)

@@ -1,144 +1,187 @@
-"""The verdict on each clade, and the answers to the user's hypotheses, as tables."""
+"""The verdict on each clade, as tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from phylowf import LEVEL
-from phylowf.arrays import Integers
-from phylowf.likelihood.inference.clades import Cause, Contest, Contests, statuses
-from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.inference.standings import deviation
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.inference.comparison import Comparison
+from phylowf.likelihood.inference.hypotheses import Hypotheses
+from phylowf.likelihood.inference.judgement import Clade, Judge
+from phylowf.likelihood.inference.reasons import reason
+from phylowf.likelihood.inference.site_map import SiteMap
+from phylowf.likelihood.inference.support import Support
 from phylowf.likelihood.inference.topology_tests import TreeTests
-from phylowf.likelihood.models import Model
-from phylowf.tree.constraints import are_compatible, as_split
-from phylowf.tree.groups import group_text
+from phylowf.likelihood.models import CHALLENGES, Model
+from phylowf.tree.constraints import split_of
+from phylowf.tree.groups import as_clade, group_text
 from phylowf.tree.newick import topology
-from phylowf.tree.tree import Tree
-from phylowf.verdict.status import DISPUTED, WEAKENS, WHOLE_PLACE, Status
+from phylowf.verdict.status import ARTEFACT_BELOW, DISPUTED, Status, in_percent
 
 CLADE_COLUMNS = [
     "name", "taxa", "in_usual", "in_recommended", "support_usual", "support_recommended",
-    "lead_usual", "lead_recommended", "shift_z", "status", "cause", "rival", "lead_usual_sd",
-    "lead_recommended_sd", "lead_drift", "lead_profiles", "p_au_usual", "p_au_recommended", "tree",
-    "number", "note",
+    "lead_usual", "lead_recommended", "shift_z", "status", "cause", "confidence", "reason",
+    "members", "rival", "lead_usual_sd", "lead_recommended_sd", "support_given",
+    *(f"{measure}_{name}" for measure in ("support", "lead") for name in CHALLENGES),
+    "support_blocks", "decisive_sites", "doubt", "p_au_usual", "p_au_recommended", "tree", "number",
+    "note",
 ]  # fmt: skip
 _LEAD_COLUMNS = ["taxa", "subset", "sites", "lead_usual", "lead_recommended"]
-
-
-def split_of(names: Sequence[str], tree: Tree) -> int | None:
-    """A named group's split; None unless the tree has two taxa in it and two outside."""
-    side = tree.clade_of(names)
-    return as_split(side, tree.everything) if 2 <= side.bit_count() <= len(tree.taxa) - 2 else None
-
-
-def _importance(row: Mapping[str, Any]) -> tuple[int, float, float]:
-    support = max(row["support_usual"], row["support_recommended"])
-    return list(Status).index(row["status"]), -round(support), -abs(row["shift_z"])
+_INFLUENCE_COLUMNS = [
+    "taxa", "locus", "start", "end", "lead", "lead_without", "support_without", "model", "kind",
+    "outliers",
+]  # fmt: skip
+_UNTESTED = "too few of its taxa, or of the others, have data in this subset"
+_MOST_WINDOWS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class CladeVerdicts:
-    """
-    Attributes:
-        roles: The `usual` and the `recommended` model.
-        named: The user's clades.
-    """
-
-    contenders: Contenders
-    roles: Mapping[str, Model]
-    contests: Mapping[int, Contest]
-    supports: Mapping[Model, Mapping[int, float]]
+class CladeTables:
+    judge: Judge
+    data: Data
+    site_map: SiteMap
+    hypotheses: Hypotheses
     tests: Mapping[Model, TreeTests]
-    named: Mapping[str, Sequence[str]]
 
-    def tree(self, role: str) -> Tree:
-        return self.contenders.best(self.roles[role]).tree
+    @cached_property
+    def rows(self) -> list[tuple[str, Sequence[str], Clade | None]]:
+        """Each one's name, taxa and verdict: the user's clades, and then the others by status."""
+        taxa, named = self.data.taxa, self.hypotheses.splits(self.data.taxa)
+        clades = {clade.split: clade for clade in self.judge.clades(named)}
+        for clade in (clades[split] for split in named & clades.keys()):
+            p_au = self.tests[self.judge.recommended].p_au_of_split(clade.split)
+            if (
+                clade.status is Status.UNSETTLED
+                and p_au < LEVEL
+                and clade.confidence < ARTEFACT_BELOW
+            ):
+                clades[clade.split] = clade._replace(status=Status.REJECTED)
+        found: list[tuple[str, Sequence[str], Clade | None]] = [
+            (name, names, clades.get(split_of(names, taxa) or 0))
+            for name, names in self.hypotheses.clades.items()
+        ]
+        others = sorted((c for c in clades.values() if c.split not in named), key=self._importance)
+        return found + [("", self.judge.tree.smaller_side(c.split), c) for c in others]
 
-    def statuses(self) -> dict[int, Status]:
-        model = self.roles["recommended"]
-        usual, recommended = self.tree("usual"), self.tree("recommended")
-        found = statuses(self.contests, usual, recommended, self.supports[model])
-        if all(model == model.usual for model in self.contenders.models):  # none frees composition
-            found = dict.fromkeys(found, Status.UNSETTLED)
-        named = {split_of(names, usual) for names in self.named.values()}
-        for split in (split for split in found if split in named):
-            if found[split] is Status.UNSETTLED and self.tests[model].p_au_of_split(split) < LEVEL:
-                found[split] = Status.REJECTED
+    @cached_property
+    def _block_support(self) -> Support:
+        return self.judge.votes.by_block(self.site_map.loci)
+
+    def _importance(self, clade: Clade) -> tuple[int, float]:
+        """Accused clades by the usual support that they had; the others by confidence."""
+        usual = self.judge.votes.by_model[self.judge.usual].get(clade.split, 0.0)
+        is_accused = clade.status in (Status.ARTEFACT, Status.SUSPECT)
+        return list(Status).index(clade.status), -round(
+            usual if is_accused else clade.confidence, 3
+        )
+
+    def _shown(self) -> Iterator[tuple[str, Clade, Comparison]]:
+        """The clades that are named or disputed, or whose fate hangs on some sites."""
+        seen = set()
+        for name, names, clade in self.rows:
+            if (
+                clade
+                and clade.split not in seen
+                and (name or clade.influence or clade.status in DISPUTED)
+            ):
+                seen.add(clade.split)
+                yield group_text(names), clade, self._comparison(clade)
+
+    def _comparison(self, clade: Clade) -> Comparison:
+        found = self.judge.votes.comparison(clade.split)
+        assert found is not None
         return found
 
-    def groups(self) -> Iterator[tuple[str, str, int | None]]:
-        """Each row's name, taxa and split: the user's clades, and then the trees' other splits."""
-        tree, seen = self.tree("usual"), set()
-        for name, names in self.named.items():
-            seen.add(split_of(names, tree))
-            yield name, group_text(names), split_of(names, tree)
-        for split in sorted(set(self.contests) - seen):
-            yield "", group_text(tree.smaller_side(split)), split
-
-    def clade_table(self, causes: Mapping[int, Cause]) -> pd.DataFrame:
-        """The user's clades first; then by status, and by support within each."""
-        found, rows = self.statuses(), []
-        for name, taxa, split in self.groups():
-            row: dict[str, Any] = {"name": name, "taxa": taxa, "cause": "", "note": ""}
-            if split is None:
-                row |= {"in_usual": False, "in_recommended": False, "status": Status.UNSETTLED}
-                row["note"] = "too few of its taxa, or of the others, have data in this subset"
-            else:
-                row |= self._measures(split) | {"status": found[split]}
-                row |= causes.get(split, Cause(""))._asdict()
-                row["note"] = "; ".join(self._notes(self.contests[split], row))
-            rows.append(row)
-        rows[len(self.named) :] = sorted(rows[len(self.named) :], key=_importance)
+    def clade_table(self) -> pd.DataFrame:
+        rows = []
+        for name, names, clade in self.rows:
+            row: dict[str, Any] = {
+                "name": name,
+                "taxa": group_text(names),
+                "cause": "",
+                "doubt": "",
+            }
+            row |= {"members": row["taxa"], "status": str(Status.UNSETTLED), "note": _UNTESTED}
+            row |= {"in_usual": False, "in_recommended": False}
+            row["reason"] = f"It was not tested: {_UNTESTED}."
+            rows.append(row | (self._measures(clade) if clade else {}))
         table = pd.DataFrame(rows, columns=CLADE_COLUMNS)
-        return table.assign(status=table["status"].map(str), number=table.index + 1)
+        absent = [
+            f"{m}_{name}" for m in ("support", "lead") for name in self.judge.evidence.lacking
+        ]
+        absent += [] if self.hypotheses.usual else ["support_given"]
+        return table.drop(columns=absent).assign(number=table.index + 1)
 
-    def _notes(self, contest: Contest, row: Mapping[str, Any]) -> Iterator[str]:
-        if len(self.contenders.models) == 1:
-            yield "only the usual model was fitted"
-            return
-        if contest.is_of_place:
-            yield WHOLE_PLACE
-        if row["in_usual"] and contest.is_suspect and row["status"] is Status.UNSETTLED:
-            yield WEAKENS
-        if np.isnan(row["lead_drift"]):
-            yield "only artefacts and suspects under a model with both parts have leads under each"
-
-    def _measures(self, split: int) -> dict[str, Any]:
-        contest = self.contests[split]
-        row: dict[str, Any] = {"tree": topology(contest.having), "rival": topology(contest.rival)}
-        row["shift_z"] = round(contest.shift_z, 2)
-        for role, lead in (("usual", contest.usual), ("recommended", contest.recommended)):
-            model = self.roles[role]
-            row[f"in_{role}"] = split in self.tree(role).splits
-            row[f"support_{role}"] = round(100 * self.supports[model].get(split, 0.0), 1)
-            row[f"lead_{role}"] = round(float(lead @ contest.weights), 2)
-            row[f"lead_{role}_sd"] = round(deviation(lead, contest.weights), 2)
+    def _measures(self, clade: Clade) -> dict[str, Any]:
+        judge, split, comparison = self.judge, clade.split, self._comparison(clade)
+        side = as_clade(judge.tree, split, judge.tree.names(self.data.outgroup))
+        row: dict[str, Any] = {
+            "tree": topology(comparison.having),
+            "rival": topology(comparison.rival),
+            "status": str(clade.status),
+            "cause": clade.cause,
+            "doubt": str(clade.doubt or ""),
+            "confidence": in_percent(clade.confidence),
+            "reason": reason(clade, comparison, judge, self.site_map),
+            "members": group_text(judge.tree.names(side)),
+            "shift_z": round(comparison.shift_z(judge.usual, judge.recommended), 2),
+            "in_usual": split in judge.usual_tree.splits,
+            "in_recommended": split in judge.tree.splits,
+            "support_given": self.hypotheses.given_support.get(split, np.nan),
+            "support_blocks": round(100 * self._block_support.get(split, 0.0), 1),
+            "decisive_sites": clade.decisive_sites,
+            "note": "; ".join(f"under {model.name}, {flaw}" for model, flaw in judge.flaws),
+        }
+        if self.hypotheses.usual and split not in self.hypotheses.given_support:
+            row["note"] = "; ".join(filter(None, [row["note"], "your tree gives it no support"]))
+        roles = {"usual": judge.usual, "recommended": judge.recommended}
+        for role, model in (roles | judge.evidence.challengers).items():
+            row[f"support_{role}"] = round(100 * judge.votes.by_model[model].get(split, 0.0), 1)
+            row[f"lead_{role}"] = round(comparison.lead(model), 2)
+        for role, model in roles.items():
+            row[f"lead_{role}_sd"] = round(comparison.deviation(model), 2)
             row[f"p_au_{role}"] = self.tests[model].p_au_of_split(split)
         return row
 
-    def causes(self, finder: Contests) -> dict[int, Cause]:
-        """A recovered clade has that of the artefact that it replaces."""
-        found = self.statuses()
-        shifted = (s for s in sorted(found) if found[s] in (Status.ARTEFACT, Status.SUSPECT))
-        causes = {split: finder.cause(self.contests[split]) for split in shifted}
-        artefacts = [split for split in causes if found[split] is Status.ARTEFACT]
-        artefacts.sort(key=lambda split: -self.contests[split].shift_z)
-        for split in (split for split in found if found[split] is Status.RECOVERED):
-            replaced = next(other for other in artefacts if not are_compatible(split, other))
-            causes[split] = Cause(causes[replaced].cause)
-        return causes
+    def lead_table(self) -> pd.DataFrame:
+        """How much of each shown clade's lead lies in each locus and codon position."""
+        rows, models = [], (self.judge.usual, self.judge.recommended)
+        for taxa, _, comparison in self._shown():
+            leads = np.array([self.data.by_site(comparison.leads[model]) for model in models])
+            for subset, at in self.site_map.subsets.items():
+                rows.append((taxa, subset, len(at), *leads[:, at].sum(axis=1).round(2)))
+        return pd.DataFrame(rows, columns=_LEAD_COLUMNS)
 
-    def lead_table(self, subsets: Mapping[str, Integers]) -> pd.DataFrame:
-        """How much of each disputed or named clade's lead lies in each set of columns."""
-        found, data, rows = self.statuses(), self.contenders.data, []
-        for name, taxa, split in self.groups():
-            if split is not None and (name or found[split] in DISPUTED):
-                contest = self.contests[split]
-                leads = np.array([data.by_site(contest.usual), data.by_site(contest.recommended)])
-                for subset, at in subsets.items():
-                    rows.append((taxa, subset, len(at), *leads[:, at].sum(axis=1).round(2)))
-        return pd.DataFrame(rows, columns=_LEAD_COLUMNS).drop_duplicates()
+    def site_lead_table(self) -> pd.DataFrame:
+        """Each shown clade's lead in equal runs of sites, for a figure."""
+        columns, rows = self.site_map.columns, []
+        runs = np.array_split(np.arange(len(columns)), min(_MOST_WINDOWS, len(columns)))
+        for taxa, clade, comparison in self._shown():
+            model = clade.influence.model if clade.influence else self.judge.recommended
+            leads = self.data.by_site(comparison.leads[model])
+            rows += [
+                (taxa, model.name, *self.site_map.ends(at), round(leads[at].sum(), 3))
+                for at in runs
+            ]
+        return pd.DataFrame(rows, columns=["taxa", "model", "start", "end", "lead"])
+
+    def influence_table(self) -> pd.DataFrame:
+        rows = []
+        for taxa, clade, _ in self._shown():
+            if not (found := clade.influence):
+                continue
+            without = round(found.lead, 2), round(100 * found.support, 1), found.model.name
+            for place, lead in zip(found.places, found.leads, strict=True):
+                where = (
+                    place.locus or self.site_map.locus_of(place.sites),
+                    *self.site_map.ends(place.sites),
+                )
+                outliers = group_text(self.judge.tree.names(place.taxa)) if place.taxa else ""
+                kind = "locus" if place.locus else "stretch"
+                rows.append((taxa, *where, round(lead, 2), *without, kind, outliers))
+        return pd.DataFrame(rows, columns=_INFLUENCE_COLUMNS)

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from phylowf.likelihood.fit import Fit
-from phylowf.likelihood.inference.clade_tables import split_of
-from phylowf.likelihood.inference.contenders import Contenders
-from phylowf.likelihood.inference.rivals import Rivals
+from phylowf.likelihood.inference.pool import Pool
 from phylowf.likelihood.inference.topology_tests import TreeTests
 from phylowf.likelihood.models import Model
+from phylowf.tree.constraints import Constraint, split_of
 from phylowf.tree.newick import topology
-from phylowf.tree.tree import Tree
+from phylowf.tree.tree import Taxa, Tree
 
 _COLUMNS = ["name", "kind", "model", "in_best", "lead", "p_au", "p_au_rival", "tree", "rival"]
 
@@ -21,14 +20,32 @@ _COLUMNS = ["name", "kind", "model", "in_best", "lead", "p_au", "p_au_rival", "t
 class Hypotheses(NamedTuple):
     """
     Attributes:
-        trees: One with a polytomy is a constraint, and stands for its best resolution.
+        trees: One with a polytomy, or with only some of the taxa, is a constraint, and stands for
+            the best tree that agrees with it.
         fixed: A topology that is used as it is, so that none is searched for.
         clades: Groups of taxa, by name.
+        usual: A binary tree that is taken as the usual model's, such as another program's result.
+        given_support: That program's support for each of its splits.
     """
 
     trees: Sequence[Tree] = ()
     fixed: Tree | None = None
     clades: Mapping[str, Sequence[str]] = {}
+    usual: Tree | None = None
+    given_support: Mapping[int, float] = {}
+
+    def splits(self, taxa: Taxa) -> set[int]:
+        """Those of the clades that leave two taxa on each side."""
+        return {split for names in self.clades.values() if (split := split_of(names, taxa))}
+
+    def whole_trees(self, taxa: Taxa) -> list[Tree]:
+        return [tree for tree in self.trees if tree.is_resolved and tree.taxa == taxa]
+
+    def constraints(self, taxa: Taxa) -> list[Constraint]:
+        """With and without each clade, and then for each tree that is not whole."""
+        kinds, whole = (Constraint.having, Constraint.lacking), self.whole_trees(taxa)
+        of_clades = [kind(split) for split in sorted(self.splits(taxa)) for kind in kinds]
+        return of_clades + [Constraint.of(tree, taxa) for tree in self.trees if tree not in whole]
 
 
 class Answer(NamedTuple):
@@ -41,22 +58,27 @@ class Answer(NamedTuple):
     split: int | None = None
 
 
-def answers(hypotheses: Hypotheses, contenders: Contenders, rivals: Rivals) -> list[Answer]:
-    """Under the model of `rivals`."""
-    model, found = rivals.best.model, []
+def answers(hypotheses: Hypotheses, pool: Pool, model: Model) -> list[Answer]:
+    best, found = pool.best(model), []
+    taxa, full = best.tree.taxa, [fit for fit in pool.ranking(model) if fit.is_full]
+
+    def best_under(constraint: Constraint) -> Fit | None:
+        return next((fit for fit in [best, *full] if constraint.allows(fit.tree)), None)
+
     for name, names in hypotheses.clades.items():
-        if (split := split_of(names, rivals.best.tree)) is not None:
-            pair = rivals.best_having([split]), rivals.best_lacking(split)
-            found.append(Answer(name, "clade", *pair, split))
-    trees = [("fixed", "fixed", rivals.best)] if hypotheses.fixed else []
+        if split := split_of(names, taxa):
+            having, lacking = (
+                best_under(k(split)) for k in (Constraint.having, Constraint.lacking)
+            )
+            found += [Answer(name, "clade", having, lacking, split)] if having and lacking else []
+    found += [Answer("fixed", "fixed", best, full[0])] if hypotheses.fixed else []
     for number, tree in enumerate(hypotheses.trees, 1):
-        if tree.is_resolved:
-            trees.append((f"user {number}", "tree", contenders.fit(model, tree)))
-        else:
+        if tree in hypotheses.whole_trees(taxa):
+            found.append(Answer(f"user {number}", "tree", pool.fit(model, tree), full[0]))
+        elif fit := best_under(Constraint.of(tree, taxa)):
             kind = "constraint" if tree.splits else "star"
-            trees.append((f"user {number}", kind, rivals.best_having(tree.splits)))
-    leader = next(fit for fit in contenders.ranking(model) if fit.is_full)
-    return found + [Answer(*tree, leader) for tree in trees]
+            found.append(Answer(f"user {number}", kind, fit, full[0]))
+    return found
 
 
 def hypothesis_table(

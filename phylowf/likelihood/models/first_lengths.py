@@ -3,11 +3,11 @@
 import numpy as np
 
 from phylowf.arrays import Floats
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
 from phylowf.tree.tree import Tree
 
 _HIDDEN = 1.5  # changes that happened, for each that is counted
-_MOST_TAXA_WITH_EQUAL_EDGES = 60
 
 
 def first_lengths(part: Part, tree: Tree) -> Floats:
@@ -16,7 +16,7 @@ def first_lengths(part: Part, tree: Tree) -> Floats:
     With many taxa most sites have every state, so counting states gives a tree that is far too
     short, and the climb then spends hundreds of steps moving the sites between rate classes.
     """
-    if len(tree.taxa) <= _MOST_TAXA_WITH_EQUAL_EDGES:
+    if len(tree.taxa) < policy.FEWEST_TAXA_FOR_PARSIMONY_LENGTHS:
         return np.full(tree.root, _HIDDEN * part.changes / tree.root)
     return _HIDDEN * (changes_by_edge(part, tree) + 0.5) / part.site_count
 

@@ -1,4 +1,4 @@
-"""Four equally likely gamma rates, each the mean of its quartile (Yang 1994).
+"""Equally likely gamma rates, each the mean of its quantile (Yang 1994).
 
 The parameter is the rates' variance, 1/shape, so that equal rates are an ordinary value: zero.
 """
@@ -17,20 +17,20 @@ _STEPS = 2048
 _STEP = math.sqrt(MOST_VARIANCE) / _STEPS
 
 
-def gamma_rates(shapes: Floats) -> Floats:
-    """The four rates for each shape."""
+def gamma_rates(shapes: Floats, count: int = GAMMA_RATES) -> Floats:
+    """The rates of so many categories for each shape."""
     from scipy.special import gammainc, gammaincinv  # slow to import
 
-    quartiles = gammaincinv(shapes[..., None], np.arange(GAMMA_RATES + 1) / GAMMA_RATES)
-    return GAMMA_RATES * np.diff(gammainc(shapes[..., None] + 1, quartiles))
+    quantiles = gammaincinv(shapes[..., None], np.arange(count + 1) / count)
+    return count * np.diff(gammainc(shapes[..., None] + 1, quantiles))
 
 
 @cache
-def rate_table() -> Floats:
+def rate_table(count: int = GAMMA_RATES) -> Floats:
     """Rates on a grid of standard deviations, since kernels cannot call SciPy's quantiles."""
-    rates = gamma_rates((_STEP * np.arange(1, _STEPS + 3)) ** -2.0)
+    rates = gamma_rates((_STEP * np.arange(1, _STEPS + 3)) ** -2.0, count)
     # The grid starts one step below zero, where the classes are those above it in reverse.
-    return np.vstack([rates[0, ::-1], np.ones(GAMMA_RATES), rates])
+    return np.vstack([rates[0, ::-1], np.ones(count), rates])
 
 
 @inlined
@@ -53,10 +53,11 @@ def gamma_rate(table: Floats, variance: float, c: int) -> tuple[float, float]:
 
 
 @kernel
-def rates_and_slopes(table: Floats, variances: Floats) -> tuple[Floats, Floats]:
+def rates_and_derivatives(table: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """`gamma_rate` for several variances, each by classes."""
-    rates, slopes = np.empty((len(variances), GAMMA_RATES)), np.empty((len(variances), GAMMA_RATES))
+    shape = len(variances), table.shape[1]
+    rates, derivatives = np.empty(shape), np.empty(shape)
     for row in range(len(variances)):
-        for c in range(GAMMA_RATES):
-            rates[row, c], slopes[row, c] = gamma_rate(table, variances[row], c)
-    return rates, slopes
+        for c in range(table.shape[1]):
+            rates[row, c], derivatives[row, c] = gamma_rate(table, variances[row], c)
+    return rates, derivatives

@@ -18,3 +18,4 @@ class Rates(IntEnum):
     EQUAL = 0
     INVARIABLE = 1
     GAMMA = 2
+    FREE = 3

@@ -1,185 +1,212 @@
-"""A model composed of parts, for any alphabet: from its parameters to matrices, and back.
+"""A model assembled from components, for any alphabet: from its parameters to matrices, and back.
 
-A parameter vector holds the parts' parameters, and then a row for each node: the length of the
-edge above it and, under drift, that edge's place on the axis. The root's row has only the latter.
+A parameter vector holds the shared parameters, and then a row for each node: the length of the
+branch above it, and the components' other parameters by branch. The root's length is not used.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from phylowf.alignment.alphabet import PROTEIN
 from phylowf.arrays import Booleans, Floats
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
-from phylowf.likelihood.models import PROTEIN_MATRICES, Model
-from phylowf.likelihood.models.generators import Ingredients, fill_matrices, pull_back
-from phylowf.likelihood.models.kinds import Rates
-from phylowf.likelihood.models.parts import (
-    Activity,
-    Composition,
-    EstimatedExchanges,
-    Exchanges,
-    GammaRates,
-    InvariableSites,
-    Paces,
-    Responses,
-    SiteRates,
-    Speeds,
-    Values,
-)
+from phylowf.likelihood.models import Model
+from phylowf.likelihood.models.components import Component, Counts, Parameter, Values, normalised
+from phylowf.likelihood.models.components.exchangeabilities import Estimated, Published
+from phylowf.likelihood.models.components.frequencies import Drift, Offsets, Profiles
+from phylowf.likelihood.models.components.rates import Heterotachy, StratumRates, site_rates
+from phylowf.likelihood.models.rate_matrices import Ingredients, fill_matrices, pull_back
 from phylowf.threads import in_parallel, shares
 
-LENGTH, DRIFT = range(2)
-_LONGEST = 50.0
-_SITE_RATES = {Rates.EQUAL: SiteRates, Rates.GAMMA: GammaRates, Rates.INVARIABLE: InvariableSites}
+LENGTH = 0  # its column in the rows
 # In single precision these keep the arithmetic clear of subnormal numbers, which are slow.
 _SHORTEST_SINGLE, _LEAST_CHANCE_SINGLE = 1e-8, 1e-12
 
 
+def _components(model: Model, part: Part) -> Iterator[Component]:
+    models = [model.for_stratum(name) for name in part.strata]
+    names = [own.exchangeabilities for own in models]
+    if part.states == PROTEIN.states:
+        yield Published(names)
+    else:
+        names = ["GTR" if own.is_for_protein else own.exchangeabilities for own in models]
+        yield Estimated(names, part, is_held=bool(model.profiles))
+    yield site_rates(models)
+    profiles = Profiles(model, part) if model.profiles else None
+    yield Offsets(models, part, profiles)
+    if profiles:
+        yield profiles
+    if len(models) > 1:
+        yield StratumRates(part)
+    if model.has_drift:
+        yield Drift(part)
+    if model.has_heterotachy:
+        yield Heterotachy(part)
+
+
 class Mixture:
-    """Sites fall into classes, by profile and by rate, whose shares differ between strata."""
+    """Sites fall into classes, by profile, branch lengths and rate. Each stratum has its own."""
 
     def __init__(self, model: Model, part: Part) -> None:
-        self.model, self.part, self.width = model, part, 2 if model.has_drift else 1
-        is_published = model.exchanges in PROTEIN_MATRICES
-        self.exchanges = (
-            Exchanges(model.exchanges, part) if is_published else EstimatedExchanges(part)
-        )
-        self.site_rates = _SITE_RATES[model.rates](part)
-        self.composition = Composition(part, model)
-        self.speeds, self.responses = Speeds(part), Responses(part, model.has_drift)
-        self.paces = Paces(part, len(self.composition.profiles))
-        self._parts = (
-            self.exchanges,
-            self.site_rates,
-            self.composition,
-            self.speeds,
-            self.responses,
-            self.paces,
-        )
-        self.parameters = [parameter for part in self._parts for parameter in part.parameters]
-        self.shared = sum(parameter.start.size for parameter in self.parameters)
+        self.model, self.part, self.components = model, part, list(_components(model, part))
+        named = [parameter for own in self.components for parameter in own.parameters]
+        length = Parameter("length", np.zeros(1), 1, policy.LONGEST_BRANCH, is_by_branch=True)
+        self._shared = [parameter for parameter in named if not parameter.is_by_branch]
+        self._by_branch = [length, *(parameter for parameter in named if parameter.is_by_branch)]
+        self.parameters = [*self._shared, *self._by_branch]
+        self.shared = sum(parameter.start.size for parameter in self._shared)
+        self.width = sum(parameter.start.size for parameter in self._by_branch)
+
+    def component(self, kind: type) -> Any:
+        return next((own for own in self.components if isinstance(own, kind)), None)
 
     def parameter_count(self, edges: int) -> int:
-        """The shift takes up the mean of the drifts, so the root's own is not counted."""
-        return sum(parameter.free for parameter in self.parameters) + self.width * edges
-
-    def values(self, parameters: Floats) -> dict[str, Floats]:
-        """Views of the shared parameters, by name."""
-        values, first = {}, 0
-        for name, start, *_ in self.parameters:
-            values[name] = parameters[first : first + start.size].reshape(start.shape)
-            first += start.size
-        return values
+        """The offsets take up the mean of the drifts, so the root's own is not counted."""
+        return sum(p.free * (edges if p.is_by_branch else 1) for p in self.parameters)
 
     def rows(self, parameters: Floats) -> Floats:
         return parameters[self.shared :].reshape(-1, self.width)
 
-    def vector(self, values: Values, rows: Floats) -> Floats:
-        return np.concatenate([*(values[p.name].ravel() for p in self.parameters), rows.ravel()])
+    def values(self, parameters: Floats) -> Values:
+        """Views of the parameters, by name."""
+        values, first = {}, 0
+        for name, start, *_ in self._shared:
+            values[name] = parameters[first : first + start.size].reshape(start.shape)
+            first += start.size
+        rows, first = self.rows(parameters), 0
+        for name, start, *_ in self._by_branch:
+            values[name], first = rows[:, first : first + start.size], first + start.size
+        return values
 
-    def drift(self, rows: Floats) -> Floats:
-        return rows[:, DRIFT] if self.model.has_drift else np.zeros(len(rows))
+    def vector(self, values: Values) -> Floats:
+        rows = np.hstack([values[parameter.name] for parameter in self._by_branch])
+        return np.concatenate([*(values[p.name].ravel() for p in self._shared), rows.ravel()])
 
-    def penalty(self, parameters: Floats) -> float:
-        """Half of each edge's squared drift, which keeps a short edge's finite; and the parts'."""
-        return float(self.penalty_slopes(parameters) @ parameters) / 2
-
-    def penalty_slopes(self, parameters: Floats) -> Floats:
-        by_rows = self.rows(parameters) * [0.0, 1.0][: self.width]
-        return np.append(parameters[: self.shared] * self._stiffnesses, by_rows)
+    def filled(self, attribute: str, nodes: int) -> Floats:
+        """A vector with one attribute of each parameter in its places."""
+        shared, row = (
+            np.concatenate(
+                [np.broadcast_to(getattr(p, attribute), p.start.shape).flat for p in own]
+            )
+            for own in (self._shared, self._by_branch)
+        )
+        return np.append(shared, np.tile(row, nodes))
 
     @cached_property
-    def _stiffnesses(self) -> Floats:
-        return np.concatenate([np.full(p.start.size, p.stiffness) for p in self.parameters])
+    def ridges(self) -> Floats:
+        """Those of the shared parameters, and of one row."""
+        return self.filled("ridge", 1)
+
+    def penalty(self, parameters: Floats) -> float:
+        return float(self.penalty_gradient(parameters) @ parameters) / 2
+
+    def penalty_gradient(self, parameters: Floats) -> Floats:
+        by_rows = self.rows(parameters) * self.ridges[self.shared :]
+        return np.append(parameters[: self.shared] * self.ridges[: self.shared], by_rows)
 
     def centred(self, parameters: Floats) -> Floats:
         """The same process, with the least penalty."""
-        parameters = parameters.copy()
-        values, rows = self.values(parameters), self.rows(parameters)
-        for name in {"exchanges", "shares"} & values.keys():  # only their ratios count
-            values[name] /= values[name].mean(axis=1, keepdims=True)
-        if "pace" in values:
-            values["pace"] -= values["pace"].mean(axis=1, keepdims=True)
-        if "tilt" in values:
-            common = values["tilt"].mean(axis=1)
-            values["shift"] += common
-            values["tilt"] -= common[:, None]
-        if self.model.has_drift:
-            mean = rows[:, DRIFT].mean()
-            values["shift"] += (
-                mean * self.responses.factors(values)[:, None] * self.composition.axis
-            )
-            rows[:, DRIFT] -= mean
+        values = self.values(parameters := parameters.copy())
+        for component in self.components:
+            component.centre(values)
         return parameters
 
-    @cached_property
-    def shared_ceilings(self) -> Floats:
-        return np.concatenate([np.full(p.start.size, p.ceiling) for p in self.parameters])
+    def rate_variance(self, values: Values) -> Floats:
+        """Among each stratum's sites."""
+        terms = self.components[1].forward(values)[0]
+        weights = normalised(terms["rate_weights"])
+        mean = (terms["rates"] * weights).sum(axis=1)
+        return (terms["rates"] ** 2 * weights).sum(axis=1) / mean**2 - 1
 
-    def row_ceilings(self, count: int) -> Floats:
-        return np.tile([_LONGEST, np.inf][: self.width], count)
+    def preconditioner(self, parameters: Floats) -> Floats:
+        """See `optimise.lbfgs`. It affects the optimiser's speed, and not the maximum."""
+        values, part = self.values(parameters), self.part
+        lengths, sites = values["length"][:, 0], part.site_count
+        # On a long branch, or among fast sites, later changes hide earlier ones.
+        variance = values.get("variance", self.rate_variance(values)).ravel()
+        hiding = (3 if len(part.states) < 20 else 1.5) * (1 + variance @ part.stratum_sizes / sites)
+        visible = sites / (1 + hiding * lengths)
+        # An inner branch is seen only through the branches around it.
+        visible[len(part.patterns.masks) :] *= 0.2 + 0.8 / (1 + 25 * lengths.mean())
+        visible[-1] = 0.0
+        changes = lengths * visible
+        by_stratum = self.stratum_rates(values) * part.stratum_sizes / sites * changes.sum() + 1
+        counts = Counts(part.stratum_sizes, by_stratum, changes)
+        found: Values = {"length": visible[:, None]}
+        for component in self.components:
+            found |= component.preconditioner(values, counts)
+        return self.vector(found)
 
-    def row_exposures(self, parameters: Floats) -> Floats:
-        """On a long edge, or among fast sites, later changes hide earlier ones."""
-        lengths, sites = self.rows(parameters)[:, LENGTH], self.part.site_count
-        variance = (
-            self.site_rates.variance(self.values(parameters)) @ self.part.stratum_sizes / sites
-        )
-        hiding = 3 if len(self.part.states) < 20 else 1.5
-        visible = sites / (1 + hiding * lengths * (1 + variance))
-        # An inner edge is seen only through the edges around it.
-        visible[len(self.part.patterns.masks) :] *= 0.2 + 0.8 / (1 + 25 * lengths.mean())
-        exposures = np.column_stack([visible, 1 + 1.5 * lengths * visible])
-        exposures[-1] = 0.0, 0.6 * sites
-        return exposures[:, : self.width]
+    def stratum_rates(self, values: Values) -> Floats:
+        own = self.component(StratumRates)
+        return own.forward(values)[0]["stratum_rates"] if own else np.ones(1)
 
-    def exposures(self, parameters: Floats) -> Floats:
-        """See `quasi_newton`. They affect the optimiser's speed, and not the maximum."""
-        values, rows = self.values(parameters), self.rows(parameters)
-        by_row = self.row_exposures(parameters)
-        changes = rows[:, LENGTH] * by_row[:, LENGTH]
-        sites = self.part.stratum_sizes
-        shares = self.speeds.factors(values) * sites / sites.sum()
-        activity = Activity(
-            sites, shares * changes.sum() + 1, shares * (changes @ self.drift(rows) ** 2)
-        )
-        return self.vector(
-            _merged(part.exposures(values, activity) for part in self._parts), by_row
-        )
+
+class Classes:
+    """The components' terms, combined and normalised. `components` explains them and their axes.
+
+    Attributes:
+        flows: The unscaled substitution rate of each class at its own frequencies.
+        relative_rates: Each class's substitution rate, whose mean on a branch is one.
+        shares_scale: Whether one factor scales all classes' rate matrices, so that a class that
+            allows few changes is slow. Protein's published profiles were each scaled by itself.
+    """
+
+    def __init__(self, mixture: Mixture, values: Values) -> None:
+        strata, nodes = len(mixture.part.strata), len(values["length"])
+        terms: Values = {
+            "weights": np.ones((strata, 1, 1)),
+            "class_rates": np.ones((1, 1, 1, nodes)),
+        }
+        self.pullbacks = []
+        for component in mixture.components:
+            own, pullback = component.forward(values)
+            terms |= {name: terms[name] * t if name in terms else t for name, t in own.items()}
+            self.pullbacks.append(pullback)
+        self.exchangeabilities = terms["exchangeabilities"]
+        self.stratum_rates = terms.get("stratum_rates", np.ones(1))
+        self.frequencies = normalised(terms["frequencies"])
+        self.weights = terms["weights"] / terms["weights"].sum(axis=(1, 2), keepdims=True)
+        self.leaving = self.frequencies @ self.exchangeabilities[:, None, None]
+        self.flows = (self.leaving * self.frequencies).sum(axis=4) + 1e-300
+        self.shares_scale = mixture.part.states != PROTEIN.states
+        rates = terms["class_rates"] * (self.flows if self.shares_scale else 1)
+        self.relative_rates = rates / (rates * self.weights[..., None]).sum((1, 2), keepdims=True)
+        self.rate_weight_sums = terms["rate_weights"].sum(axis=1, keepdims=True)
+        self.rate_weights = terms["rate_weights"] / self.rate_weight_sums
+        self.mean_rates = (terms["rates"] * self.rate_weights).sum(axis=1, keepdims=True)
+        self.rates = terms["rates"] / self.mean_rates
 
 
 class Matrices:
-    """A mixture's matrices for some rows, in the layout that the engine `blocks` takes."""
+    """A mixture's transition matrices for some nodes, in the layout that the engine `blocks` takes."""
 
     def __init__(
-        self,
-        mixture: Mixture,
-        values: Values,
-        rows: Floats,
-        is_root: Booleans,
-        precision: DTypeLike,
+        self, mixture: Mixture, values: Values, is_root: Booleans, precision: DTypeLike
     ) -> None:
-        self._mixture, self._values, self._rows, self._is_root = mixture, values, rows, is_root
-        is_single = np.dtype(precision) == np.float32
+        is_single, classes = np.dtype(precision) == np.float32, Classes(mixture, values)
+        self._classes, self._is_root = classes, is_root
         self._states = (0,) * len(mixture.part.states)
-        self._speeds = mixture.speeds.factors(values)
-        self._responses = mixture.responses.factors(values)
-        drift = self._responses[:, None] * mixture.drift(rows)
-        self._frequencies = mixture.composition.frequencies(values, drift)
-        self._shares = mixture.composition.shares(values)
-        self._paces = mixture.paces.factors(values, self._shares)
-        rates, self._rate_shares = mixture.site_rates.classes(values)
-        lengths = np.maximum(rows[:, LENGTH], _SHORTEST_SINGLE if is_single else 0.0)
-        self._given = Ingredients(
-            mixture.exchanges.matrices(values),
-            self._frequencies.reshape(-1, len(rows), len(self._states)),
-            (self._speeds[:, None] * self._paces).reshape(-1, 1) * np.where(is_root, 0.0, lengths),
-            np.ascontiguousarray(rates),
+        lengths = np.maximum(values["length"][:, 0], _SHORTEST_SINGLE if is_single else 0.0)
+        self._lengths = np.where(is_root, 0.0, lengths)
+        self._per_length = (
+            classes.stratum_rates[:, None, None, None] * classes.relative_rates / classes.flows
         )
-        shape = (self._shares.size, len(rows), rates.shape[1], *[len(self._states)] * 2)
-        self.array, self._unsquared = np.empty(shape, precision), np.empty(shape, precision)
+        shape = (*classes.weights.shape, len(lengths), len(self._states))
+        self._frequencies = np.broadcast_to(classes.frequencies, shape)
+        self._given = Ingredients(
+            classes.exchangeabilities,
+            self._frequencies.copy().reshape(-1, *shape[3:]),
+            (self._per_length * self._lengths).reshape(-1, len(lengths)),
+            classes.rates,
+        )
+        size = (classes.weights.size, len(lengths), classes.rates.shape[1], *[shape[-1]] * 2)
+        self.array, self._unsquared = np.empty(size, precision), np.empty(size, precision)
 
         def fill(own: range) -> None:
             fill_matrices(
@@ -189,38 +216,49 @@ class Matrices:
                 self.array[own.start : own.stop] += _LEAST_CHANCE_SINGLE
 
         in_parallel(fill, shares(len(self.array)))
-        self._roots = self._frequencies[:, :, is_root]
-        roots = np.einsum("sc,sm,scek->scemk", self._shares, self._rate_shares, self._roots)
+        self._roots = self._frequencies[:, :, :, is_root] * classes.weights[..., None, None]
+        roots = self._roots[..., None, :] * classes.rate_weights[:, None, None, None, :, None]
         self.array[:, is_root] = 0.0
-        self.array[:, is_root, :, 0] = roots.reshape(shape[0], *roots.shape[2:]).swapaxes(0, 1)
+        self.array[:, is_root, :, 0] = roots.reshape(size[0], *roots.shape[3:]).swapaxes(0, 1)
 
-    def slopes(self, gradient: Floats) -> tuple[dict[str, Floats], Floats]:
-        """The derivatives by the shared values and by the rows, from those by `array`."""
-        mixture, values, is_root = self._mixture, self._values, self._is_root
-        by = self._by_ingredients(gradient)
+    def gradient(self, by_array: Floats) -> Values:
+        """The derivatives by the values, from those by `array`."""
+        classes, by = self._classes, self._by_ingredients(by_array)
+        by_lengths = by.durations.reshape(self._per_length.shape) * self._per_length
+        by_log_durations = by_lengths * self._lengths
+        by_branch = by_log_durations.sum(axis=(1, 2), keepdims=True)
+        through_mean = by_branch * classes.weights[..., None] * classes.relative_rates
+        by_class_rates = by_log_durations - through_mean
+        by_flows = -(through_mean if classes.shares_scale else by_log_durations) / classes.flows
 
-        by_roots = gradient[:, is_root, :, 0].swapaxes(0, 1).astype(float)
-        by_roots = by_roots.reshape(*self._shares.shape, *by_roots.shape[1:])
+        by_roots = by_array[:, self._is_root, :, 0].swapaxes(0, 1).astype(float)
+        by_roots = by_roots.reshape(*classes.weights.shape, *by_roots.shape[1:])
+        by_roots *= self._roots[..., None, :]
+        by_log_roots = np.einsum("sphemk,sm->sphek", by_roots, classes.rate_weights)
+
         by_frequencies = by.frequencies.reshape(self._frequencies.shape)
-        class_shares = self._shares[:, :, None] * self._rate_shares[:, None]
-        by_frequencies[:, :, is_root] = np.einsum("scm,scemk->scek", class_shares, by_roots)
-        by_class = np.einsum("scek,scemk->scm", self._roots, by_roots)
-        by_shares = (by_class * self._rate_shares[:, None]).sum(axis=2)
-        by_rate_shares = (by_class * self._shares[:, :, None]).sum(axis=1)
-        by_paced = np.where(is_root, 0.0, by.lengths).reshape(*self._paces.shape, -1)
-        by_paces = by_paced @ self._rows[:, LENGTH] * self._speeds[:, None]
-        by_lengths = np.einsum("sc,sce->se", self._paces, by_paced)
-        paces, through_paces = mixture.paces.slopes(self._paces, self._shares, by_paces)
-        slopes, by_drift = mixture.composition.slopes(
-            values, self._frequencies, by_frequencies, by_shares + through_paces
-        )
-        slopes |= paces
-        slopes |= mixture.exchanges.slopes(by.exchanges)
-        slopes |= mixture.site_rates.slopes(values, by.rates, by_rate_shares)
-        slopes |= mixture.speeds.slopes(values, by_lengths @ self._rows[:, LENGTH])
-        slopes |= mixture.responses.slopes(values, by_drift @ mixture.drift(self._rows))
-        by_rows = [self._speeds @ by_lengths, self._responses @ by_drift]
-        return slopes, np.column_stack(by_rows[: mixture.width])
+        by_logs = self._frequencies * (by_frequencies + 2 * by_flows[..., None] * classes.leaving)
+        by_logs[:, :, :, self._is_root] = by_log_roots
+        by_weights = by_log_roots.sum(axis=(3, 4)) - through_mean.sum(axis=3)
+        pairs = self._given.frequencies.reshape(len(classes.rates), -1, len(self._states))
+        through_flows = (pairs * by_flows.reshape(len(pairs), -1, 1)).swapaxes(1, 2) @ pairs
+
+        scaling = (by.rates * classes.rates).sum(axis=1, keepdims=True)
+        by_rate_weights = by_roots.sum(axis=(1, 2, 3, 5)) - scaling * classes.rates
+        by_rate_weights -= (by_rate_weights * classes.rate_weights).sum(axis=1, keepdims=True)
+        by_terms = {
+            "exchangeabilities": by.exchangeabilities + through_flows,
+            "rates": (by.rates - scaling * classes.rate_weights) / classes.mean_rates,
+            "rate_weights": by_rate_weights / classes.rate_weight_sums,
+            "weights": by_weights - classes.weights * by_weights.sum(axis=(1, 2), keepdims=True),
+            "class_rates": by_class_rates,
+            "stratum_rates": by_branch.sum(axis=(1, 2, 3)),
+            "frequencies": by_logs - self._frequencies * by_logs.sum(axis=4, keepdims=True),
+        }
+        found = {"length": np.where(self._is_root, 0.0, by_lengths.sum(axis=(0, 1, 2)))[:, None]}
+        for pullback in classes.pullbacks:
+            found |= pullback(by_terms)
+        return found
 
     def _by_ingredients(self, gradient: Floats) -> Ingredients:
         given, families = self._given, len(self.array)
@@ -230,9 +268,8 @@ class Matrices:
             lambda own: pull_back(given, self._states, own.start, own.stop, *arrays),
             shares(families),
         )
-        pairs = zip(given, by_family, strict=True)
-        return Ingredients(*(by.reshape(len(a), -1, *a.shape[1:]).sum(axis=1) for a, by in pairs))
-
-
-def _merged(dictionaries: Iterable[Values]) -> Values:
-    return {name: value for dictionary in dictionaries for name, value in dictionary.items()}
+        pairs, rates = (
+            own.reshape(len(given.rates), -1, *own.shape[1:]).sum(axis=1)
+            for own in (by_family.exchangeabilities, by_family.rates)
+        )
+        return by_family._replace(exchangeabilities=pairs, rates=rates)

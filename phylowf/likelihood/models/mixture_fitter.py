@@ -1,83 +1,37 @@
-"""Fitting a mixture.
-
-A climb follows only the classes that matter at each site, in single precision for as long as that
-serves. Every score that is kept comes from the whole mixture, and a full fit's is in double.
-"""
+"""A mixture as a `Fitter`, on the engine for any alphabet."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from phylowf.arrays import Floats
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
+from phylowf.likelihood.engine.blocks import Entries
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
-from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.sweeps import Sweeps
-from phylowf.likelihood.models.curvature import Curvature
+from phylowf.likelihood.engine.traversals import Traversals
+from phylowf.likelihood.models.components import Values
+from phylowf.likelihood.models.components.exchangeabilities import Estimated
+from phylowf.likelihood.models.components.frequencies import Offsets
 from phylowf.likelihood.models.first_lengths import first_lengths
-from phylowf.likelihood.models.fitter import FULL, Estimate, Summary
-from phylowf.likelihood.models.mixture import DRIFT, LENGTH, Matrices, Mixture
-from phylowf.likelihood.models.parts import MOST_PROFILE_SETS
-from phylowf.likelihood.optimise.quasi_newton import (
-    MEMORY,
-    Climb,
-    Effort,
-    advance,
-    begin,
-    new_climb,
-    promised_gain,
-    revive,
-)
+from phylowf.likelihood.models.fitter import Summary
+from phylowf.likelihood.models.mixture import LENGTH, Classes, Matrices, Mixture
+from phylowf.likelihood.optimise.history import Evaluate, History, Layout
+from phylowf.likelihood.optimise.lbfgs import MEMORY, Lbfgs, Stopping, advance, begin, new_lbfgs
+from phylowf.likelihood.optimise.maximise import Estimate, maximise
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
 
-# The least chance of a class that is followed: in a full fit, a quick one, and a region.
-_LEAST_FULL, _LEAST_QUICK, _LEAST_LOCAL = 5e-4, 3e-3, 1e-2
-_FINEST = 0.004  # gain at which a climb stops
-_CONVERGED_GAIN = 0.02
-_SINGLE_NOISE = 3e-7  # in the log-likelihood, for one site and edge
-_FIRST_STEPS, _LATER_STEPS = 15, 40  # before the classes are chosen again
-_PROFILE_SITES, _PROFILE_CELLS = 10_000, 800_000  # beyond both, profiles are estimated only once
-_FOR_PROFILES = Effort(tolerance=0.5, most_steps=200)
-_MOST_ROUNDS = 60
-_MOST_LOCAL_STEPS = 30
-_BYTES_AT_ONCE = (
-    60_000_000  # of the matrices, or of the site likelihoods, of regions fitted together
-)
+_SINGLE_NOISE = 3e-7  # in the log-likelihood, for one site and branch
+_BYTES_AT_ONCE = 60_000_000  # of the matrices and site likelihoods of regions fitted together
 
 
 class MixtureFitter(Mixture):
-    @property
-    def is_worth_restarting(self) -> bool:
-        """With many strata, a start that suits one fails another. Protein has a good one."""
-        is_small = len(self.part.strata) <= MOST_PROFILE_SETS and not self.model.refits_profiles
-        return self._estimates_profiles and is_small and not self._holds_profiles
-
-    @property
-    def _estimates_profiles(self) -> bool:
-        return any(parameter.name == "tilt" for parameter in self.parameters)
-
-    @property
-    def _holds_profiles(self) -> bool:
-        """On large data they creep on, and a tree would owe its score to how far they came."""
-        cells = len(self.part.patterns.masks) * self.part.site_count
-        return (
-            self._estimates_profiles
-            and cells > _PROFILE_CELLS
-            and self.part.site_count > _PROFILE_SITES
-        )
-
-    def with_profiles(self, tree: Tree, start: Floats) -> Floats:
-        """A start with its profiles estimated, if later fits may hold them fixed."""
-        if not (self._holds_profiles or self.model.refits_profiles):
-            return start
-        return self._estimate(tree, start, _FOR_PROFILES, Curvature(), holds=False).parameters
-
     def scaled(self, rows: Floats, factors: Floats) -> Floats:
         scaled = rows.copy()
         scaled[:, LENGTH] *= factors
@@ -86,145 +40,125 @@ class MixtureFitter(Mixture):
     def joined(self, first: Floats, second: Floats) -> Floats:
         length = first[LENGTH] + second[LENGTH]
         mean = (first * first[LENGTH] + second * second[LENGTH]) / max(length, 1e-300)
-        return np.append(length, mean[DRIFT:])
+        return np.append(length, mean[1:])
 
     def start(self, tree: Tree) -> Floats:
-        rows = np.zeros((len(tree.clades), self.width))
-        rows[:-1, LENGTH] = first_lengths(self.part, tree)
-        return self.vector({p.name: p.start for p in self.parameters}, rows)
+        parameters = self.filled("start", len(tree.clades))
+        self.rows(parameters)[:-1, LENGTH] = first_lengths(self.part, tree)
+        return parameters
 
-    def start_like(self, summary: Summary, lengths: Floats, drift: Floats | None = None) -> Floats:
-        """A start from the fit of another model, to these strata or to all of them as one."""
-        parameters = self.vector(
-            {p.name: p.start for p in self.parameters}, np.zeros((len(lengths) + 1, self.width))
-        )
-        values, rows = self.values(parameters), self.rows(parameters)
-        rows[:-1, LENGTH] = lengths
-        if drift is not None and self.model.has_drift:
-            rows[:, DRIFT] = drift
-        known = {"exchanges": summary.exchanges}
+    def start_like(self, summary: Summary, lengths: Floats, known: Values | None = None) -> Floats:
+        """A start from the fit of another model to these strata, or to all of them as one.
+
+        Args:
+            known: That fit's values, if it is a mixture's. Those that this model has too are kept.
+        """
+        values = self.values(parameters := self.filled("start", len(lengths) + 1))
+        given = {"exchangeabilities": summary.exchangeabilities}
         if summary.variance.any() or summary.odds.any():
-            known |= {"variance": summary.variance[:, None], "odds": summary.odds[:, None]}
-        if len(summary.speeds) == len(self.part.strata):
-            shares = self.composition.shares(values)
-            known["shift"] = self.composition.shift_towards(summary.frequencies + 1e-6, shares)
-            known["speed"] = np.log(summary.speeds)[:, None]
-        for name, value in known.items():
+            given |= {"variance": summary.variance[:, None], "odds": summary.odds[:, None]}
+        given |= {
+            n: v for n, v in (known or {}).items() if n in values and v.shape == values[n].shape
+        }
+        if len(summary.rates) == len(self.part.strata):
+            if not {"profile_weights", "offsets"} <= given.keys():
+                given["offsets"] = self.component(Offsets).start_from(summary.frequencies)
+            given["stratum_rates"] = np.log(summary.rates)[:, None]
+        for name, value in given.items():
             if name in values and value is not None:
                 values[name][:] = value
+        values["length"][:-1, 0] = lengths
+        if "heterotachy" in values.keys() - given.keys():
+            # Equal classes are a saddle point, which a fit leaves in the direction that gains most.
+            logs = np.log(lengths + lengths.mean())
+            values["heterotachy"][:-1, 0] = 0.3 * (logs - logs.mean()) / (logs.std() + 1e-9)
         return parameters
 
     def limits(self, parameters: Floats) -> tuple[Floats, Floats]:
-        ceilings = np.append(self.shared_ceilings, self.row_ceilings(len(self.rows(parameters))))
-        return self.exposures(parameters), ceilings
+        nodes = len(self.rows(parameters))
+        return self.preconditioner(parameters), self.filled("upper_bound", nodes)
 
-    def shaken(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
-        """Maxima differ mostly in which profiles take the sites, which the shift makes up for."""
-        parameters, frequencies = parameters.copy(), self.summary(parameters).frequencies
-        values = self.values(parameters)
-        strata, profiles = values["shares"].shape
-        for name in {"tilt", "pace"} & values.keys():
-            values[name][:] = 0.0
-        values["shares"][:] = random.dirichlet(np.ones(profiles), strata) + 0.01
-        shares = self.composition.shares(values)
-        values["shift"][:] = self.composition.shift_towards(frequencies, shares)
+    def perturbed(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
+        """Maxima differ in which branches are long in which class."""
+        values = self.values(parameters := parameters.copy())
+        values["length_class_odds"][:] = 0.0
+        values["heterotachy"][:] = random.normal(0, 0.5, values["heterotachy"].shape)
         return parameters
 
     def summary(self, parameters: Floats) -> Summary:
-        values, strata = self.values(parameters), len(self.part.strata)
-        by_class = self.composition.frequencies(values, np.zeros((strata, 1)))[:, :, 0]
+        values, strata = self.values(parameters), range(len(self.part.strata))
+        classes = Classes(
+            self, self.values(np.append(parameters[: self.shared], [0.0] * self.width))
+        )
+        estimated = self.component(Estimated)
+
+        def by_stratum(name: str) -> Floats:
+            own = [values.get(f"{name} {stratum}", np.zeros(1)).item() for stratum in strata]
+            return values.get(name, np.array(own)).ravel()
+
         return Summary(
-            np.einsum("sc,sck->sk", self.composition.shares(values), by_class),
-            values.get("exchanges"),
-            values.get("variance", np.zeros(strata)).ravel(),
-            values.get("odds", np.zeros(strata)).ravel(),
-            self.speeds.factors(values),
+            (classes.weights[..., None] * classes.frequencies[:, :, :, 0]).sum(axis=(1, 2)),
+            estimated and estimated.by_pair(values),
+            by_stratum("variance"),
+            by_stratum("odds"),
+            classes.stratum_rates,
         )
 
     def lengths(self, tree: Tree, parameters: Floats) -> Floats:
         return self.rows(parameters)[:-1, LENGTH].copy()
 
     def matrices(self, parameters: Floats, precision: DTypeLike) -> Matrices:
-        rows = self.rows(parameters)
-        is_root = np.arange(len(rows)) == len(rows) - 1
-        return Matrices(self, self.values(parameters), rows, is_root, precision)
+        nodes = len(self.rows(parameters))
+        return Matrices(self, self.values(parameters), np.arange(nodes) == nodes - 1, precision)
 
     def process(self, tree: Tree, parameters: Floats) -> Process:
         return _process(self.matrices(parameters, np.float64).array, self.part)
 
-    def posterior(self, whole: Programs, matrices: Floats, least: float) -> Posterior:
+    def posterior(self, whole: Traversals, matrices: Floats, least: float) -> Posterior:
         return Posterior.of(whole, matrices, self.part.leaves, self.part.starts, least)
-
-    def objective(self, tree: Tree, parameters: Floats, precision: DTypeLike) -> "Objective":
-        """With every class, and so exact."""
-        whole = Programs.of_tree(tree)
-        posterior = self.posterior(whole, self.matrices(parameters, precision).array, 0.0)
-        return Objective(self, whole, posterior, precision)
 
     def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats:
         matrices = self.matrices(parameters, np.float64).array
-        logs = self.posterior(Programs.of_tree(tree), matrices, 1.0).log_likelihoods
+        logs = self.posterior(Traversals.of_tree(tree), matrices, 1.0).log_likelihoods
         return as_observed(self.part, logs)[0]
 
-    def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
-        """Protein's profiles take many steps, which only a full fit can afford."""
-        is_hurried = self.model.refits_profiles and effort.tolerance > FULL.tolerance
-        return self._estimate(tree, start, effort, curvature, self._holds_profiles or is_hurried)
-
-    def _estimate(
-        self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature, holds: bool
+    def estimate(
+        self,
+        tree: Tree,
+        start: Floats,
+        stopping: Stopping,
+        history: History = (),
+        frees_slow: bool = False,
     ) -> Estimate:
-        is_full = effort.tolerance <= FULL.tolerance
-        least, tolerance = _LEAST_FULL if is_full else _LEAST_QUICK, max(effort.tolerance, _FINEST)
-        whole, steps, patience = Programs.of_tree(tree), 0, 2 if curvature.lessons else 3
-        precision: DTypeLike = np.float32 if effort.most_steps else np.float64
-        noise = _SINGLE_NOISE * self.part.site_count * math.sqrt(tree.root)
-        best, posterior = self._scored(whole, self.centred(start), precision, least)
-        for number in range(_MOST_ROUNDS if effort.most_steps else 0):
-            most = min(_LATER_STEPS if number else _FIRST_STEPS, effort.most_steps - steps)
-            evaluate = Objective(self, whole, posterior, precision).evaluate
-            own = Effort(tolerance, most, patience, noise if precision is np.float32 else 0.0)
-            limits = self.limits(best.parameters)
-            for name in ("tilt", "pace") if holds else ():
-                self.values(limits[0])[name][:] = 0.0
-            climb = curvature.climbed(evaluate, tree, self.shared, best.parameters, limits, own)
-            taken = int(climb.state["steps"][0])
-            steps += taken
-            scored_in = np.float64 if is_full and taken < most else precision
-            found, near = self._scored(whole, self.centred(climb.parameters), scored_in, least)
-            # The classes that were left out may have come to matter.
-            unforeseen = abs(found.score - climb.state["value"][0]) - noise
-            gain = found.score - best.score
-            if gain > -noise:
-                best, posterior = found, near
-            has_stopped = taken < most and unforeseen < max(20 * tolerance, 0.2)
-            converged = promised_gain(climb) < _CONVERGED_GAIN
-            is_settled = gain < tolerance or (has_stopped and not revive(climb))
-            if steps >= effort.most_steps or (is_settled and not is_full):
-                break
-            if is_settled and (converged or precision is np.float64):
-                if best is not found or scored_in is not np.float64:
-                    best = self._scored(whole, best.parameters, np.float64, 1.0)[0]
-                return replace(best, converged=converged, steps=steps, curvature=curvature)
-            if is_settled:
-                precision = np.float64
-                best, posterior = self._scored(whole, best.parameters, precision, least / 10)
-        return replace(best, steps=steps, curvature=curvature)
-
-    def _scored(
-        self, whole: Programs, parameters: Floats, precision: DTypeLike, least: float
-    ) -> tuple[Estimate, Posterior]:
-        posterior = self.posterior(whole, self.matrices(parameters, precision).array, least)
-        logs = as_observed(self.part, posterior.log_likelihoods)[0]
-        total, penalty = float(logs @ self.part.patterns.weights), self.penalty(parameters)
-        return Estimate(parameters, total, False, 0, penalty, logs), posterior
+        fixed = None if frees_slow else self.filled("is_slow", len(tree.clades)) > 0
+        return maximise(MixtureSurface(self, tree), start, stopping, history, fixed)
 
     def refitter(self, tree: Tree, estimate: Estimate) -> "MixtureRefitter":
         return MixtureRefitter(self, tree, estimate)
 
 
+class MixtureSurface:
+    is_exact = False
+
+    def __init__(self, fitter: MixtureFitter, tree: Tree) -> None:
+        self._fitter, self._whole, self.limits = fitter, Traversals.of_tree(tree), fitter.limits
+        self.layout = Layout(fitter.shared, tree.clades)
+        self.noise = _SINGLE_NOISE * fitter.part.site_count * math.sqrt(tree.root)
+
+    def near(
+        self, parameters: Floats, precision: DTypeLike, least: float
+    ) -> tuple[Estimate, Evaluate]:
+        fitter, parameters = self._fitter, self._fitter.centred(parameters)
+        matrices = fitter.matrices(parameters, precision).array
+        posterior = fitter.posterior(self._whole, matrices, least)
+        logs = as_observed(fitter.part, posterior.log_likelihoods)[0]
+        total, penalty = float(logs @ fitter.part.patterns.weights), fitter.penalty(parameters)
+        objective = Objective(fitter, self._whole, posterior, precision)
+        return Estimate(parameters, total, False, 0, penalty, logs), objective.evaluate
+
+
 def as_observed(part: Part, logs: Floats) -> tuple[Floats, Floats]:
-    """Patterns' log-likelihoods given how the sites were chosen, and the total's slopes by `logs`.
+    """Patterns' log-likelihoods given how the sites were chosen, and the total's gradient by `logs`.
 
     Of variable sites alone, each is divided by the chance that a site varies (Lewis 2001).
     """
@@ -244,51 +178,61 @@ class Objective:
     """
 
     def __init__(
-        self, fitter: MixtureFitter, whole: Programs, posterior: Posterior, precision: DTypeLike
+        self, fitter: MixtureFitter, whole: Traversals, posterior: Posterior, precision: DTypeLike
     ) -> None:
         self._fitter, self._whole, self._precision = fitter, whole, precision
-        self._entries = posterior.entries(fitter.part.leaves, precision)
-        self._log_scales = posterior.offsets * math.log(2) - np.log(posterior.kept)
+        self._posterior = posterior
+
+    @cached_property
+    def _prepared(self) -> tuple[Entries, Floats]:
+        """The entries, and what must be added to the logarithm of their sum for each pattern."""
+        posterior = self._posterior
+        entries = posterior.entries(self._fitter.part.leaves, self._precision)
+        return entries, posterior.offsets * math.log(2) - np.log(posterior.kept)
 
     def run(
-        self, programs: Programs, matrices: Floats, around: Floats | None = None
+        self, traversals: Traversals, matrices: Floats, around: Floats | None = None
     ) -> tuple[Floats, Floats]:
-        """The log-likelihoods as programs by patterns, and the gradient of their totals.
+        """The log-likelihoods as traversals by patterns, and the gradient of their totals.
 
         Args:
-            around: The whole tree's matrices, if the programs are regions of it.
+            around: The whole tree's matrices, if the traversals are of regions of it.
         """
+        entries, log_scales = self._prepared
         around = matrices[:0] if around is None else around
-        sweeps = Sweeps(self._entries, self._whole, around, programs, matrices)
+        sweeps = Sweeps(entries, self._whole, around, traversals, matrices)
         likelihoods = np.maximum(sweeps.likelihoods(), 1e-30)
-        logs, slopes = as_observed(self._fitter.part, np.log(likelihoods) + self._log_scales)
-        return logs, sweeps.gradient(slopes / likelihoods)
+        logs, by_logs = as_observed(self._fitter.part, np.log(likelihoods) + log_scales)
+        return logs, sweeps.gradient(by_logs / likelihoods)
 
     def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
-        """The penalised log-likelihood of the whole tree, and its derivatives."""
+        """The penalised log-likelihood of the whole tree, and its gradient."""
         fitter = self._fitter
         matrices = fitter.matrices(parameters, self._precision)
-        logs, gradient = self.run(self._whole, matrices.array)
+        logs, by_matrices = self.run(self._whole, matrices.array)
         with np.errstate(all="ignore"):
-            slopes = fitter.vector(*matrices.slopes(gradient))
-        if not np.isfinite(slopes).all():  # a step went so far that they overflow, and must shrink
-            return -math.inf, np.zeros(len(slopes))
+            gradient = fitter.vector(matrices.gradient(by_matrices))
+        if not np.isfinite(gradient).all():  # a step went so far that it overflows, and must shrink
+            return -math.inf, np.zeros(len(gradient))
+        score = float(logs[0] @ fitter.part.patterns.weights)
+        if not fitter.ridges.any():
+            return score, gradient
         # The penalty is on centred values, which leaves no direction nearly flat.
-        centred = fitter.centred(parameters)
-        score = logs[0] @ fitter.part.patterns.weights - fitter.penalty(centred)
-        return float(score), slopes - fitter.penalty_slopes(centred)
+        by_penalty = fitter.penalty_gradient(centred := fitter.centred(parameters))
+        return score - float(by_penalty @ centred) / 2, gradient - by_penalty
 
 
 class MixtureRefitter:
-    """Regions are fitted side by side, so that each pass over the sites serves many."""
+    """Regions are fitted side by side, so that each pass over the sites serves many.
+
+    Their scores follow only the classes that matter on the whole tree, and so are approximate.
+    """
 
     def __init__(self, fitter: MixtureFitter, tree: Tree, estimate: Estimate) -> None:
-        self._fitter, self._whole, self._estimate = fitter, Programs.of_tree(tree), estimate
-        self._values = fitter.values(estimate.parameters)
+        self._fitter, self._whole, self._estimate = fitter, Traversals.of_tree(tree), estimate
         self._matrices = fitter.matrices(estimate.parameters, np.float32).array
-        self.posterior = fitter.posterior(self._whole, self._matrices, _LEAST_LOCAL).leading(
-            _LEAST_LOCAL
-        )
+        least = policy.LEAST_CHANCE_LOCAL
+        self.posterior = fitter.posterior(self._whole, self._matrices, least).leading(least)
         self._objective = Objective(fitter, self._whole, self.posterior, np.float32)
 
     @cached_property
@@ -298,61 +242,66 @@ class MixtureRefitter:
     def refit(
         self, regions: Sequence[Region], starts: Sequence[Floats], slack: float
     ) -> list[Estimate]:
-        fitter, estimates = self._fitter, {}
-        effort = Effort(0.03, _MOST_LOCAL_STEPS, 0, goal=self._estimate.score, slack=slack)
-        waiting = [(number, self._climb(regions[number], s)) for number, s in enumerate(starts)]
+        fitter, estimates, goal = self._fitter, {}, self._estimate.score
+        stopping = Stopping(policy.LOCAL_TOLERANCE, policy.LOCAL_STEPS, 0, goal=goal, slack=slack)
+        waiting = [(number, self._begun(regions[number], s)) for number, s in enumerate(starts)]
         while waiting:
             taken = self._affordable([regions[number] for number, _ in waiting])
             batch, waiting = waiting[:taken], waiting[taken:]
             found = self._evaluate([regions[number] for number, _ in batch], [c for _, c in batch])
             unfinished = []
-            for (number, climb), logs in zip(batch, found, strict=True):
+            for (number, lbfgs), logs in zip(batch, found, strict=True):
                 parameters = starts[number].copy()
-                fitter.rows(parameters)[regions[number].nodes] = climb.parameters.reshape(
-                    -1, fitter.width
-                )
+                rows = lbfgs.parameters.reshape(-1, fitter.width)
+                fitter.rows(parameters)[regions[number].nodes] = rows
                 total, penalty = logs @ fitter.part.patterns.weights, fitter.penalty(parameters)
-                if advance(climb, total - penalty, effort):
-                    unfinished.append((number, climb))
+                if advance(lbfgs, total - penalty, stopping):
+                    unfinished.append((number, lbfgs))
                 else:
-                    by_pattern = logs.astype(np.float32)
+                    by_pattern, history = logs.astype(np.float32), self._estimate.history
                     estimates[number] = Estimate(
-                        parameters, total, False, 0, penalty, by_pattern, self._estimate.curvature
+                        parameters, float(total), False, 0, penalty, by_pattern, history
                     )
             waiting = unfinished + waiting
         return [estimates[number] for number in range(len(regions))]
 
     def _affordable(self, regions: Sequence[Region]) -> int:
         """How many of the first regions can share a pass."""
-        row_bytes, site_bytes = self._matrices[:, 0].nbytes, 32 * len(self.posterior.kept)
+        row_bytes, site_bytes = (
+            self._matrices[:, 0].nbytes,
+            32 * len(self.posterior.log_likelihoods),
+        )
         costs = np.cumsum([len(region.nodes) * row_bytes + site_bytes for region in regions])
         return max(int(np.searchsorted(costs, _BYTES_AT_ONCE)), 1)
 
-    def _climb(self, region: Region, start: Floats) -> Climb:
+    def _begun(self, region: Region, start: Floats) -> Lbfgs:
         fitter = self._fitter
         rows = fitter.rows(start)[region.nodes]
-        # No step would lengthen an edge of length zero.
+        # No step would lengthen a branch of length zero.
         rows[:, LENGTH] = np.maximum(rows[:, LENGTH], 0.1 / fitter.part.site_count)
-        exposures = fitter.row_exposures(start)[region.nodes].ravel()
-        climb = new_climb(rows.ravel(), exposures, fitter.row_ceilings(len(rows)), MEMORY)
-        begin(climb)
-        return climb
+        preconditioner = fitter.rows(fitter.preconditioner(start))[region.nodes].ravel()
+        upper_bounds = np.tile(self._row_bounds, len(rows))
+        begin(lbfgs := new_lbfgs(rows.ravel(), preconditioner, upper_bounds, MEMORY))
+        return lbfgs
 
-    def _evaluate(self, regions: Sequence[Region], climbs: Sequence[Climb]) -> Floats:
-        """Set each climb's slopes, and return the log-likelihoods as regions by patterns."""
-        fitter = self._fitter
-        rows = np.concatenate([climb.parameters for climb in climbs]).reshape(-1, fitter.width)
+    @cached_property
+    def _row_bounds(self) -> Floats:
+        return self._fitter.filled("upper_bound", 1)[self._fitter.shared :]
+
+    def _evaluate(self, regions: Sequence[Region], states: Sequence[Lbfgs]) -> Floats:
+        """Set each optimiser's gradient, and return the log-likelihoods as regions by patterns."""
+        fitter, shared = self._fitter, self._estimate.parameters[: self._fitter.shared]
+        parameters = np.concatenate([shared, *(lbfgs.parameters for lbfgs in states)])
         is_root = np.array([node == r.tree.root for r in regions for node in r.nodes])
-        matrices = Matrices(fitter, self._values, rows, is_root, np.float32)
-        programs = Programs.of_regions(self._whole, regions)
-        logs, gradient = self._objective.run(programs, matrices.array, self._matrices)
+        matrices = Matrices(fitter, fitter.values(parameters), is_root, np.float32)
+        traversals = Traversals.of_regions(self._whole, regions)
+        logs, by_matrices = self._objective.run(traversals, matrices.array, self._matrices)
         with np.errstate(all="ignore"):  # only a step that is about to be refused overflows
-            by_rows = matrices.slopes(gradient)[1]
-        by_rows[:, DRIFT:] -= rows[:, DRIFT:]
-        slopes, first = by_rows.ravel(), 0
-        for climb in climbs:
-            climb.slopes[:] = slopes[first : first + len(climb.slopes)]
-            first += len(climb.slopes)
+            gradient = fitter.vector(matrices.gradient(by_matrices))
+        gradient, first = gradient - fitter.penalty_gradient(parameters), fitter.shared
+        for lbfgs in states:
+            lbfgs.derivatives[:] = gradient[first : first + len(lbfgs.derivatives)]
+            first += len(lbfgs.derivatives)
         return logs
 
 

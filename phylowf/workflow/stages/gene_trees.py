@@ -31,6 +31,7 @@ STAGE = Stage(
         Step(
             "gene_trees",
             files("gene_trees", trees="usual recommended", tsv="loci concordance"),
+            ["seed"],
             sees=["gene_trees"],  # and so which subset has it
             cost="reading",
         ),

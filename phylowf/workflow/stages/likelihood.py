@@ -2,12 +2,14 @@
 
 from phylowf.errors import UserError
 from phylowf.likelihood.models import (
+    GTR_G,
     PROFILE_SETS,
     PROTEIN_MATRICES,
     RATES,
     Model,
     check_models,
     general_obstacle,
+    is_paired,
     model_named,
 )
 from phylowf.likelihood.models.kinds import Rates
@@ -36,7 +38,22 @@ class LikelihoodSettings(Settings):
         example={"my_group": ["Taxon_A", "Taxon_C"]},
     )
     models = Setting[list[str]](
-        "the models to choose from, the usual one first", {**NAMES, "minItems": 1}, ["auto"]
+        "the usual model, and then others or `auto`", {**NAMES, "minItems": 1}, ["auto"]
+    )
+    locus_models = Setting[dict[str, str]](
+        "the usual model of each locus that has its own",
+        {"type": "object", "propertyNames": TEXT, "additionalProperties": TEXT},
+        {},
+        example={"cox1": "TIM2+F+I+G4"},
+    )
+    general_model = Setting[bool](
+        "whether `auto` includes the general model, which no status uses", {"type": "boolean"}, True
+    )
+    usual_tree = Setting[str | None](
+        "take this tree, with its supports, as the usual model's",
+        TEXT,
+        example="myrun.treefile",
+        is_file=True,
     )
     matrix = Setting[str](
         "the amino acids' exchange rates", one_of("auto", *PROTEIN_MATRICES), "auto"
@@ -53,24 +70,25 @@ class LikelihoodSettings(Settings):
     @property
     def named_models(self) -> list[Model]:
         """Nothing, if they are left to phylowf."""
-        names = [] if self.models == ["auto"] else self.models
-        return [model_named(name, self.profiles) for name in names]
+        return [model_named(name, self.profiles) for name in self.models if name != "auto"]
 
     def for_alphabet(self, alphabet: str | None) -> "LikelihoodSettings":
-        """The `models` are for the data as given. Recoded or translated, they get their own."""
-        named = self.named_models
-        suited = "protein" if named and named[0].exchanges in PROTEIN_MATRICES else "dna"
-        if not named or alphabet == suited:
+        """The models are for the data as given. Recoded or translated, they get their own."""
+        named = [*self.named_models[:1], *map(model_named, self.locus_models.values())]
+        suited = {"protein" if model.is_for_protein else "dna" for model in named}
+        if not named or suited == {alphabet} or (alphabet == "mixed" and "protein" in suited):
             return self
-        rates = next(word for word, kind in RATES.items() if kind is named[0].rates)
-        return LikelihoodSettings({**self, "models": ["auto"], "rates": rates})
+        rates = next((word for word, kind in RATES.items() if kind is named[0].rates), "gamma")
+        rates = "gamma" if "auto" in self.models else rates
+        return LikelihoodSettings({**self, "models": ["auto"], "locus_models": {}, "rates": rates})
 
     @property
     def usual_rates(self) -> Rates:
         return self.named_models[0].rates if self.named_models else RATES[self.rates]
 
 
-MODEL_SETTINGS = ["models", "profiles", "rates"]
+MODEL_SETTINGS = ["models", "locus_models", "general_model", "profiles", "rates"]
+_TASK_SETTINGS = ["seed", "outgroup", "exclude", "searches", "fixed_tree", "usual_tree"]
 
 
 def obstacle(shape: Shape) -> str:
@@ -92,22 +110,19 @@ def general_model_obstacle(shape: Shape, settings: LikelihoodSettings) -> str:
 
 
 def _plan(shape: Shape, settings: LikelihoodSettings) -> StagePlan:
-    from phylowf.workflow.plan import explore_batches, search_batches
+    from phylowf.workflow.plan import task_batches
 
     if reason := obstacle(shape):
         return StagePlan(reason)
     settings = settings.for_alphabet(shape.alphabet)
-    named, rates = settings.named_models, settings.usual_rates
-    wants_general = any(model.is_general for model in named) if named else shape.alphabet == "dna"
+    named, usual = settings.named_models, settings.named_models[:1] or [GTR_G]
+    is_added = "auto" in settings.models and settings.general_model and shape.alphabet == "dna"
+    wants_general = any(model.is_general for model in named) or (is_added and is_paired(usual[0]))
+    wants_general &= not settings.locus_models
     reason = general_model_obstacle(shape, settings) if wants_general else ""
-    has_richer = any(not m.is_general for m in named[1:]) if named else rates is Rates.GAMMA
-    size = shape, rates, 0 if settings.fixed_tree else settings.searches, settings.batch_seconds
     return StagePlan(
         omitted={"general_model": reason} if reason else {},
-        batches={
-            "explore": 0 if settings.fixed_tree else explore_batches(*size),
-            "search": search_batches(*size) if has_richer else 0,
-        },
+        batches={"likelihood_tasks": task_batches(shape, settings.batch_seconds)},
         roles=[role for role in TREE_FILES if role != "general" or (wants_general and not reason)],
     )
 
@@ -116,9 +131,19 @@ def _check(settings: LikelihoodSettings, taxa: tuple[str, ...], states: str) -> 
     if not states:
         return
     try:
-        check_models(settings.named_models, is_protein=len(states) == 20)
+        if settings.models[0] == "auto" and len(settings.models) > 1:
+            raise UserError("the usual model comes first. Put it before `auto`.")
+        check_models(settings.named_models, is_protein=len(states) >= 20)
     except UserError as error:
         raise UserError(f"`models`: {error}") from error
+    for locus, name in settings.locus_models.items():
+        try:
+            model = model_named(name)
+            check_models([model], model.is_for_protein if len(states) > 20 else len(states) == 20)
+        except UserError as error:
+            raise UserError(f"`locus_models`, {locus}: {error}") from error
+    if settings.usual_tree and settings.fixed_tree:
+        raise UserError("`fixed_tree` is every model's tree. Remove it, or `usual_tree`.")
     for name, group in settings.clades.items():
         if len(group) > len(taxa) - 2:
             raise UserError(
@@ -138,7 +163,7 @@ STAGE = Stage(
     settings=LikelihoodSettings,
     runs="default",
     plan=_plan,
-    planned_by=[*MODEL_SETTINGS, "searches", "fixed_tree", "batch_seconds"],
+    planned_by=[*MODEL_SETTINGS, "batch_seconds"],
     parts={"general_model": "the general model"},
     check=_check,
     trees=_trees,
@@ -150,28 +175,17 @@ STAGE = Stage(
             [*MODEL_SETTINGS, "matrix", "codon_start", "partitions", "split"],
             sees=["likelihood"],
         ),
+        Step("outliers", files("alignment", tsv="outliers"), ["partitions", "outgroup"]),
         Step(
-            "explore",
-            {"found": "work/{subset}/explore.{batch}-of-{batches}.json"},
-            ["seed", "outgroup", "searches"],
-            is_target=False,
-        ),
-        Step(
-            "choose",
-            {"choice": "work/{subset}/choice.json"},
-            ["seed", "outgroup", "exclude", "fixed_tree"],
-            is_target=False,
-        ),
-        Step(
-            "search",
-            {"found": "work/{subset}/search.{batch}-of-{batches}.json"},
-            ["seed", "outgroup", "searches"],
+            "likelihood_tasks",
+            {"done": "work/{subset}/tasks.{batch}-of-{batches}.json"},
+            _TASK_SETTINGS,
             is_target=False,
         ),
         Step(
             "likelihood",
             files(_FOLDER, tsv="models topologies topology_tests roots adequacy")
-            | files("comparison/{subset}", tsv="clades leads hypotheses")
+            | files("comparison/{subset}", tsv="clades leads hypotheses influence")
             | TREE_FILES
             | {
                 "general_sites": f"{_FOLDER}/general.sitelh",
@@ -179,8 +193,10 @@ STAGE = Stage(
                 "recommended_sites": f"{_FOLDER}/recommended.sitelh",
                 "fits": "work/{subset}/fits.json",
                 "support": "work/{subset}/support.json",
+                "site_leads": "work/{subset}/site_leads.tsv",
             },
-            ["seed", "outgroup", "exclude", "trees", "fixed_tree", "clades"],
+            [*_TASK_SETTINGS, "trees", "clades", "codon_start", "partitions"],
+            sees=["gene_trees"],
         ),
         Step(
             "diagnostics",

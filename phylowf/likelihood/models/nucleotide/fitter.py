@@ -6,18 +6,18 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.distance.measures import paralinear
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model, general_parameter_count
-from phylowf.likelihood.models.curvature import Curvature
-from phylowf.likelihood.models.fitter import Estimate, Summary
+from phylowf.likelihood.models.fitter import Summary
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.fitting import (
     Evaluation,
-    ceilings,
+    SlabSurface,
     estimate,
-    estimate_in_slabs,
-    exposures,
+    preconditioner,
     process_of,
+    upper_bounds,
 )
 from phylowf.likelihood.models.nucleotide.layout import (
     EXCHANGES,
@@ -28,11 +28,12 @@ from phylowf.likelihood.models.nucleotide.layout import (
     edge_values,
 )
 from phylowf.likelihood.models.nucleotide.refitter import NucleotideRefitter
-from phylowf.likelihood.models.nucleotide.starts import plain_start, shaken_start
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.models.nucleotide.starts import perturbed_start, plain_start
+from phylowf.likelihood.optimise.history import History
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import Estimate, maximise
 from phylowf.tree.tree import Tree
 
-_CELLS_FOR_SLABS = 60_000  # taxa times patterns
 _ORDERS = np.array(list(permutations(range(4))))
 
 
@@ -71,15 +72,17 @@ class NucleotideFitter:
         return plain_start(self.model, self.part, tree)
 
     def limits(self, parameters: Floats) -> tuple[Floats, Floats]:
-        return exposures(self.model, self.part, parameters), ceilings(parameters)
+        return preconditioner(self.model, self.part, parameters), upper_bounds(parameters)
 
-    def shaken(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
-        return shaken_start(self.model, parameters, leaves, random)
+    def perturbed(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
+        return perturbed_start(self.model, parameters, leaves, random)
 
-    def estimate(self, tree: Tree, start: Floats, effort: Effort, curvature: Curvature) -> Estimate:
-        if self._has_free_matrices or self.part.patterns.masks.size < _CELLS_FOR_SLABS:
-            return estimate(self.model, self.part, tree, start, effort)
-        return estimate_in_slabs(self.model, self.part, tree, start, effort, curvature)
+    def estimate(
+        self, tree: Tree, start: Floats, stopping: Stopping, history: History, frees_slow: bool
+    ) -> Estimate:
+        if self._has_free_matrices or self.part.patterns.masks.size < policy.COMPILED_CELLS:
+            return estimate(self.model, self.part, tree, start, stopping)
+        return maximise(SlabSurface(self.model, self.part, tree), start, stopping, history)
 
     def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats:
         return self.process(tree, parameters).log_likelihoods[: len(self.part.patterns.weights)]
@@ -127,7 +130,7 @@ class NucleotideFitter:
 
     def summary(self, parameters: Floats) -> Summary:
         frequencies = parameters[None, FREQUENCIES : FREQUENCIES + 4]
-        is_gtr = self.model.exchanges == "GTR"
+        is_gtr = self.model.exchangeabilities == "GTR"
         return Summary(
             frequencies / frequencies.sum(),
             parameters[None, EXCHANGES : EXCHANGES + 6] if is_gtr else None,

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from phylowf.arrays import Floats, Integers
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.models import F84, Model
-from phylowf.likelihood.models.curvature import Curvature
-from phylowf.likelihood.models.fitter import EVALUATE, FULL, Estimate
 from phylowf.likelihood.models.gamma import GAMMA_RATES, MOST_VARIANCE, rate_table
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.layout import (
@@ -24,11 +24,11 @@ from phylowf.likelihood.models.nucleotide.layout import (
 )
 from phylowf.likelihood.models.nucleotide.maximise import maximise
 from phylowf.likelihood.models.nucleotide.objective import Problem
-from phylowf.likelihood.optimise.quasi_newton import Effort, promised_gain, revive
+from phylowf.likelihood.optimise.history import Evaluate, Layout
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import EVALUATE, FULL, Estimate
 from phylowf.tree.tree import Tree
 
-_MOST_PER_EDGE = 50.0
-_FINEST_IN_SLABS, _CONVERGED_IN_SLABS, _MOST_REVIVALS = 1e-3, 0.02, 8
 _NO_TABLE, _NO_CLOCK = np.empty((0, GAMMA_RATES)), np.empty(0)
 _FIRST_STATES, _SECOND_STATES = np.triu_indices(4, 1)
 
@@ -40,7 +40,7 @@ class Evaluation(Process):
         generators, rates: The matrices are exp(rate * generator), except under BH and BH+I.
         counts: The expected number of sites with each class and pair of states, like `matrices`.
         log_likelihoods: Of each pattern.
-        slopes: The log-likelihood's derivatives by the parameters.
+        derivatives: The log-likelihood's derivatives by the parameters.
     """
 
     counts: Floats
@@ -48,7 +48,7 @@ class Evaluation(Process):
     rates: Floats
     log_likelihood: float
     log_likelihoods: Floats
-    slopes: Floats
+    derivatives: Floats
 
 
 def problem_of(
@@ -75,7 +75,7 @@ def evaluated(problem: Problem, parameters: Floats) -> Evaluation:
         rates=exponentials.rates,
         log_likelihood=found.log_likelihood,
         log_likelihoods=pruning.log_likelihoods.ravel(),
-        slopes=found.slopes,
+        derivatives=found.derivatives,
     )
 
 
@@ -89,65 +89,71 @@ def process_of(model: Model, part: Part, tree: Tree, parameters: Floats) -> Eval
             counts=np.sum([own.counts for own in found], axis=0),
             log_likelihood=sum(own.log_likelihood for own in found),
             log_likelihoods=np.concatenate([own.log_likelihoods for own in found]),
-            slopes=np.sum([own.slopes for own in found], axis=0),
+            derivatives=np.sum([own.derivatives for own in found], axis=0),
         )
     )
 
 
 def estimate(
-    model: Model, part: Part, tree: Tree, start: Floats, effort: Effort = FULL
+    model: Model, part: Part, tree: Tree, start: Floats, stopping: Stopping = FULL
 ) -> Estimate:
-    """Climb from one start to a maximum of the likelihood."""
+    """Maximise the likelihood from one start, in the compiled loop."""
     problem = problem_of(model, part.sites, tree.parents)
-    return climbed(problem, start, exposures(model, part, start), ceilings(start), effort)
+    return climbed(
+        problem, start, preconditioner(model, part, start), upper_bounds(start), stopping
+    )
 
 
-def estimate_in_slabs(
-    model: Model, part: Part, tree: Tree, start: Floats, effort: Effort, curvature: Curvature
-) -> Estimate:
-    """Like `estimate`, but from Python: worth it where an evaluation takes milliseconds."""
+class SlabSurface:
+    """For the driver in Python, which is worth its cost where an evaluation takes milliseconds."""
 
-    def evaluate(parameters: Floats) -> tuple[float, Floats]:
+    is_exact, noise = True, 0.0
+
+    def __init__(self, model: Model, part: Part, tree: Tree) -> None:
+        self._model, self._part, self._tree = model, part, tree
+        self.layout = Layout(SHARED, tree.clades[:-1])
+        self._last: tuple[Floats, float, Floats] = np.empty(0), 0.0, np.empty(0)
+
+    def limits(self, parameters: Floats) -> tuple[Floats, Floats]:
+        return preconditioner(self._model, self._part, parameters), upper_bounds(parameters)
+
+    def near(
+        self, parameters: Floats, precision: DTypeLike, least: float
+    ) -> tuple[Estimate, Evaluate]:
+        return Estimate(parameters, self._evaluate(parameters)[0], False), self._evaluate
+
+    def _evaluate(self, parameters: Floats) -> tuple[float, Floats]:
         def of_slab(sites: Sites) -> tuple[float, Floats]:
-            problem = problem_of(model, sites, tree.parents)
+            problem = problem_of(self._model, sites, self._tree.parents)
             found = maximise(problem, parameters, parameters, parameters, EVALUATE)
-            return found.log_likelihood, found.slopes
+            return found.log_likelihood, found.derivatives
 
-        values, slopes = zip(*part.slabs.each(of_slab), strict=True)
-        return sum(values), np.sum(slopes, axis=0)
-
-    if not effort.most_steps:
-        return Estimate(start, evaluate(start)[0], False, curvature=curvature)
-    parameters, steps, value = start, 0, -np.inf
-    tolerance = max(effort.tolerance, _FINEST_IN_SLABS)
-    for _ in range(_MOST_REVIVALS):
-        left = Effort(tolerance, effort.most_steps - steps, 3 if curvature.lessons else 5)
-        limits = exposures(model, part, parameters), ceilings(parameters)
-        climb = curvature.climbed(evaluate, tree, SHARED, parameters, limits, left)
-        parameters, steps = climb.parameters.copy(), steps + int(climb.state["steps"][0])
-        before, value = value, float(climb.state["value"][0])
-        converged = promised_gain(climb) < _CONVERGED_IN_SLABS
-        if value - before < tolerance or steps >= effort.most_steps or not revive(climb):
-            break
-    return Estimate(parameters, value, converged, steps, curvature=curvature)
+        if not np.array_equal(parameters, self._last[0]):
+            values, derivatives = zip(*self._part.slabs.each(of_slab), strict=True)
+            self._last = parameters.copy(), sum(values), np.sum(derivatives, axis=0)
+        return self._last[1:]
 
 
 def climbed(
-    problem: Problem, start: Floats, exposures: Floats, ceilings: Floats, effort: Effort
+    problem: Problem,
+    start: Floats,
+    preconditioner: Floats,
+    upper_bounds: Floats,
+    stopping: Stopping,
 ) -> Estimate:
     parameters = start.copy()
-    found = maximise(problem, parameters, exposures, ceilings, effort)
+    found = maximise(problem, parameters, preconditioner, upper_bounds, stopping)
     return Estimate(parameters, found.log_likelihood, found.converged, found.steps)
 
 
-def ceilings(parameters: Floats) -> Floats:
-    limits = np.full(len(parameters), _MOST_PER_EDGE)
-    limits[:SHARED] = 1e4
+def upper_bounds(parameters: Floats) -> Floats:
+    limits = np.full(len(parameters), policy.LONGEST_BRANCH)
+    limits[:SHARED] = policy.LARGEST_RATIO
     limits[VARIANCE] = MOST_VARIANCE
     return limits
 
 
-def exposures(model: Model, part: Part, parameters: Floats) -> Floats:
+def preconditioner(model: Model, part: Part, parameters: Floats) -> Floats:
     """Rough counts per unit of each parameter; zero for those that the model lacks.
 
     They only scale the optimiser's steps, so they affect its speed and not the maximum.
@@ -170,8 +176,8 @@ def exposures(model: Model, part: Part, parameters: Floats) -> Floats:
         per_site[EXCHANGES] = changes / (2 + parameters[EXCHANGES]) ** 2
     elif model.is_reversible:
         pairs = frequencies[_FIRST_STATES] * frequencies[_SECOND_STATES]
-        exchanges = parameters[EXCHANGES : EXCHANGES + 6]
-        per_site[EXCHANGES : EXCHANGES + 6] = changes * pairs / (pairs @ exchanges + 1e-9)
+        exchangeabilities = parameters[EXCHANGES : EXCHANGES + 6]
+        per_site[EXCHANGES : EXCHANGES + 6] = changes * pairs / (pairs @ exchangeabilities + 1e-9)
     if model.rates is Rates.GAMMA:
         per_site[VARIANCE] = 0.3 * changes / (1 + variance) ** 2
     elif model.rates is Rates.INVARIABLE:

@@ -28,8 +28,8 @@ def clock_lengths(parents: Integers, oldest_tips: Floats, parameters: Floats, ro
 
 
 @inner_kernel
-def clock_slopes(
-    parents: Integers, oldest_tips: Floats, parameters: Floats, rows: Floats, slopes: Floats
+def clock_derivatives(
+    parents: Integers, oldest_tips: Floats, parameters: Floats, rows: Floats, derivatives: Floats
 ) -> None:
     root = len(parents) - 1
     for node in range(root + 1):
@@ -38,8 +38,8 @@ def clock_slopes(
         room = rows[_HEIGHT, parents[node]] - parameters[CLOCK_RATE] * oldest_tips[node]
         share = parameters[SHARED + node] if node else 0.0
         by_length = rows[_BY_LENGTH, node] - rows[_BY_HEIGHT, node]
-        slopes[SHARED + node] = -by_length * room
-        slopes[CLOCK_RATE] -= by_length * (1 - share) * oldest_tips[node]
+        derivatives[SHARED + node] = -by_length * room
+        derivatives[CLOCK_RATE] -= by_length * (1 - share) * oldest_tips[node]
         rows[_BY_HEIGHT, parents[node]] += rows[_BY_HEIGHT, node] + by_length * (1 - share)
-    slopes[ROOT_HEIGHT] = rows[_BY_HEIGHT, root]
-    slopes[CLOCK_RATE] += rows[_BY_HEIGHT, root] * oldest_tips[root]
+    derivatives[ROOT_HEIGHT] = rows[_BY_HEIGHT, root]
+    derivatives[CLOCK_RATE] += rows[_BY_HEIGHT, root] * oldest_tips[root]

@@ -13,15 +13,15 @@ from phylowf.likelihood.models.nucleotide.objective import (
     new_workspace,
 )
 from phylowf.likelihood.optimise.em import expected_count, reestimate
-from phylowf.likelihood.optimise.quasi_newton import (
+from phylowf.likelihood.optimise.lbfgs import (
     MEMORY,
-    Climb,
-    Effort,
+    Lbfgs,
+    Stopping,
     advance,
     begin,
-    new_climb,
+    move_off_bounds,
+    new_lbfgs,
     promised_gain,
-    revive,
 )
 
 CONVERGED_GAIN = 1e-3
@@ -33,19 +33,23 @@ class Maximum(NamedTuple):
     """
     Attributes:
         converged: Whether the gradient shows a maximum.
-        work, slopes: The workspace, and the derivatives by the parameters, at the end.
+        work, derivatives: The workspace, and the derivatives by the parameters, at the end.
     """
 
     log_likelihood: float
     converged: bool
     steps: int
     work: Workspace
-    slopes: Floats
+    derivatives: Floats
 
 
 @kernel
 def maximise(
-    problem: Problem, parameters: Floats, exposures: Floats, ceilings: Floats, effort: Effort
+    problem: Problem,
+    parameters: Floats,
+    preconditioner: Floats,
+    upper_bounds: Floats,
+    stopping: Stopping,
 ) -> Maximum:
     """Improve `parameters` in place. They never end worse than they began.
 
@@ -53,62 +57,62 @@ def maximise(
     of EM, which makes the leaves' fitted frequencies equal the observed ones.
     """
     work = new_workspace(problem)
-    climb = new_climb(parameters.copy(), exposures, ceilings, MEMORY)
-    best = evaluate(problem, work, climb.parameters, climb.slopes)
-    if not effort.most_steps:
-        return Maximum(best, False, 0, work, climb.slopes)
+    lbfgs = new_lbfgs(parameters.copy(), preconditioner, upper_bounds, MEMORY)
+    best = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
+    if not stopping.most_steps:
+        return Maximum(best, False, 0, work, lbfgs.derivatives)
 
     uses_em = problem.edges == Edges.TRANSITION_MATRIX and not problem.is_local
     steps, gain = 0, _EM_PACE
     while uses_em and gain >= _EM_PACE:
-        _em_step(problem, work, climb)
-        gain = evaluate(problem, work, climb.parameters, climb.slopes) - best
+        _em_step(problem, work, lbfgs)
+        gain = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives) - best
         best, steps = best + gain, steps + 1
-    _copy(climb.parameters, parameters)
+    _copy(lbfgs.parameters, parameters)
 
     for attempt in range(_MOST_REVIVALS):
-        if not revive(climb) and attempt:
+        if not move_off_bounds(lbfgs) and attempt:
             break
-        left = Effort(effort.tolerance, effort.most_steps - steps, *effort[2:])
-        begin(climb)
-        while advance(climb, evaluate(problem, work, climb.parameters, climb.slopes), left):
+        left = Stopping(stopping.tolerance, stopping.most_steps - steps, *stopping[2:])
+        begin(lbfgs)
+        while advance(lbfgs, evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives), left):
             pass
-        steps, gain = steps + climb.state[0].steps, climb.state[0].value - best
+        steps, gain = steps + lbfgs.state[0].steps, lbfgs.state[0].value - best
         if not gain >= 0:
-            _copy(parameters, climb.parameters)
-            evaluate(problem, work, climb.parameters, climb.slopes)
+            _copy(parameters, lbfgs.parameters)
+            evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
             break
-        best = climb.state[0].value
-        _copy(climb.parameters, parameters)
-        is_far = effort.slack * abs(effort.goal - best) > 1.0
-        if (attempt and gain < effort.tolerance) or steps >= effort.most_steps or is_far:
+        best = lbfgs.state[0].value
+        _copy(lbfgs.parameters, parameters)
+        is_far = stopping.slack * abs(stopping.goal - best) > 1.0
+        if (attempt and gain < stopping.tolerance) or steps >= stopping.most_steps or is_far:
             break
     else:
-        return Maximum(best, False, steps, work, climb.slopes)
+        return Maximum(best, False, steps, work, lbfgs.derivatives)
 
     if uses_em:
-        _em_step(problem, work, climb)
-        best = evaluate(problem, work, climb.parameters, climb.slopes)
-        _copy(climb.parameters, parameters)
-    return Maximum(best, promised_gain(climb) < CONVERGED_GAIN, steps, work, climb.slopes)
+        _em_step(problem, work, lbfgs)
+        best = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
+        _copy(lbfgs.parameters, parameters)
+    return Maximum(best, promised_gain(lbfgs) < CONVERGED_GAIN, steps, work, lbfgs.derivatives)
 
 
 @inlined
-def _em_step(problem: Problem, work: Workspace, climb: Climb) -> None:
+def _em_step(problem: Problem, work: Workspace, lbfgs: Lbfgs) -> None:
     """Barry and Hartigan's update."""
-    matrices, gradient, values = work.pruning.matrices, work.pruning.gradient, climb.parameters
+    matrices, gradient, values = work.pruning.matrices, work.pruning.gradient, lbfgs.parameters
     root = len(matrices) - 1
     for edge in range(root):
         for i in range(4):
-            row, slopes = matrices[edge, 0, i], gradient[edge, 0, i]
+            row, derivatives = matrices[edge, 0, i], gradient[edge, 0, i]
             place = SHARED + 16 * edge + 4 * i
-            reestimate(row, slopes, expected_count(row, slopes), values[place:])
+            reestimate(row, derivatives, expected_count(row, derivatives), values[place:])
     variable_sites = expected_count(matrices[root, 0, 0], gradient[root, 0, 0])
     reestimate(matrices[root, 0, 0], gradient[root, 0, 0], variable_sites, values[FREQUENCIES:])
     if problem.rates == Rates.INVARIABLE:
         reestimate(matrices[root, 1, 0], gradient[root, 1, 0], variable_sites, values[INVARIABLE:])
         for place in range(INVARIABLE, INVARIABLE + 4):
-            values[place] = min(values[place], climb.ceilings[place])
+            values[place] = min(values[place], lbfgs.upper_bounds[place])
 
 
 @inlined

@@ -16,9 +16,12 @@ from phylowf.likelihood.engine.exponential import (
 from phylowf.likelihood.engine.pruning import Pruning, Sites, new_pruning, prune
 from phylowf.likelihood.models.gamma import gamma_rate
 from phylowf.likelihood.models.kinds import Edges, Rates
-from phylowf.likelihood.models.nucleotide.heights import clock_lengths, clock_slopes
+from phylowf.likelihood.models.nucleotide.heights import clock_derivatives, clock_lengths
 from phylowf.likelihood.models.nucleotide.layout import FREQUENCIES, INVARIABLE, SHARED, VARIANCE
-from phylowf.likelihood.models.nucleotide.reversible import reversible_generator, reversible_slopes
+from phylowf.likelihood.models.nucleotide.reversible import (
+    reversible_derivatives,
+    reversible_generator,
+)
 
 _STATES = (0, 0, 0, 0)
 
@@ -67,10 +70,10 @@ def new_workspace(problem: Problem) -> Workspace:
 
 
 @inner_kernel
-def evaluate(problem: Problem, work: Workspace, parameters: Floats, slopes: Floats) -> float:
-    """Return the log-likelihood, and put its derivatives by the parameters in `slopes`."""
+def evaluate(problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats) -> float:
+    """Return the log-likelihood, and put its derivatives by the parameters in `derivatives`."""
     for place in range(len(parameters)):
-        slopes[place] = 0.0
+        derivatives[place] = 0.0
     _set_root(problem, work, parameters)
     if problem.edges == Edges.TRANSITION_MATRIX:
         _set_free_matrices(work.pruning.matrices, parameters)
@@ -85,19 +88,19 @@ def evaluate(problem: Problem, work: Workspace, parameters: Floats, slopes: Floa
 
     log_likelihood = prune(work.pruning, problem.sites)
 
-    _root_slopes(problem, work, parameters, slopes)
+    _root_derivatives(problem, work, parameters, derivatives)
     if problem.edges == Edges.TRANSITION_MATRIX:
-        _free_matrix_slopes(work.pruning, parameters, slopes)
+        _free_matrix_derivatives(work.pruning, parameters, derivatives)
     else:
         pruning = work.pruning
         differentiate(work.exponentials, pruning.matrices, work.unsquared, pruning.gradient)
-        _generator_slopes(problem, work, parameters, slopes)
+        _generator_derivatives(problem, work, parameters, derivatives)
     # The frequencies are the parameters divided by their sum.
     mean_slope, frequency_sum = 0.0, _sum_of_four(parameters, FREQUENCIES)
     for i in range(4):
         mean_slope += work.frequencies[0, i] * work.frequencies[1, i]
     for i in range(4):
-        slopes[FREQUENCIES + i] = (work.frequencies[1, i] - mean_slope) / frequency_sum
+        derivatives[FREQUENCIES + i] = (work.frequencies[1, i] - mean_slope) / frequency_sum
     return log_likelihood
 
 
@@ -123,7 +126,9 @@ def _set_root(problem: Problem, work: Workspace, parameters: Floats) -> None:
 
 
 @inlined
-def _root_slopes(problem: Problem, work: Workspace, parameters: Floats, slopes: Floats) -> None:
+def _root_derivatives(
+    problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats
+) -> None:
     matrices, gradient = work.pruning.matrices, work.pruning.gradient
     if problem.rates != Rates.INVARIABLE:
         for i in range(4):
@@ -141,9 +146,9 @@ def _root_slopes(problem: Problem, work: Workspace, parameters: Floats, slopes: 
         slope = (gradient[-1, 1, 0, i] - sites) * variable
         if problem.edges == Edges.LENGTH:
             work.frequencies[1, i] += gradient[-1, 1, 0, i] * variable * parameters[INVARIABLE]
-            slopes[INVARIABLE] += slope * work.frequencies[0, i]
+            derivatives[INVARIABLE] += slope * work.frequencies[0, i]
         else:
-            slopes[INVARIABLE + i] = slope
+            derivatives[INVARIABLE + i] = slope
 
 
 @inlined
@@ -159,7 +164,7 @@ def _set_free_matrices(matrices: Floats, parameters: Floats) -> None:
 
 
 @inlined
-def _free_matrix_slopes(pruning: Pruning, parameters: Floats, slopes: Floats) -> None:
+def _free_matrix_derivatives(pruning: Pruning, parameters: Floats, derivatives: Floats) -> None:
     for edge in range(len(pruning.matrices) - 1):
         for i in range(4):
             row = SHARED + 16 * edge + 4 * i
@@ -167,7 +172,7 @@ def _free_matrix_slopes(pruning: Pruning, parameters: Floats, slopes: Floats) ->
             for j in range(4):
                 mean += pruning.matrices[edge, 0, i, j] * pruning.gradient[edge, 0, i, j]
             for j in range(4):
-                slopes[row + j] = (pruning.gradient[edge, 0, i, j] - mean) * scale
+                derivatives[row + j] = (pruning.gradient[edge, 0, i, j] - mean) * scale
 
 
 @inner_kernel
@@ -198,14 +203,14 @@ def _set_generators(problem: Problem, work: Workspace, parameters: Floats) -> No
 
 
 @inner_kernel
-def _generator_slopes(
-    problem: Problem, work: Workspace, parameters: Floats, slopes: Floats
+def _generator_derivatives(
+    problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats
 ) -> None:
     gradient = work.exponentials.generator_gradient
     if problem.rates == Rates.GAMMA:
         for c in range(problem.classes):
             rate_slope = gamma_rate(problem.gamma_table, parameters[VARIANCE], c)[1]
-            slopes[VARIANCE] += work.exponentials.rate_gradient[c] * rate_slope
+            derivatives[VARIANCE] += work.exponentials.rate_gradient[c] * rate_slope
 
     if problem.edges == Edges.LENGTH:
         by_generator = identity() * 0.0
@@ -213,14 +218,18 @@ def _generator_slopes(
             by_edge = load_matrix(gradient, edge)
             by_generator += by_edge * work.lengths[0, edge]
             work.lengths[1, edge] = total(by_edge * load_matrix(work.generator, 0))
-            slopes[SHARED + edge] = work.lengths[1, edge]
+            derivatives[SHARED + edge] = work.lengths[1, edge]
         store(work.generator, 1, by_generator)
-        reversible_slopes(parameters, problem.is_f84, work.frequencies, work.generator, slopes)
+        reversible_derivatives(
+            parameters, problem.is_f84, work.frequencies, work.generator, derivatives
+        )
         if len(problem.oldest_tips):
-            clock_slopes(problem.parents, problem.oldest_tips, parameters, work.lengths, slopes)
+            clock_derivatives(
+                problem.parents, problem.oldest_tips, parameters, work.lengths, derivatives
+            )
         return
     for edge in range(len(gradient)):
         for i in range(4):
             for k in range(3):
                 slope = gradient[edge, i, k + (k >= i)] - gradient[edge, i, i]
-                slopes[SHARED + 12 * edge + 3 * i + k] = slope
+                derivatives[SHARED + 12 * edge + 3 * i + k] = slope

@@ -12,15 +12,20 @@ from phylowf.arrays import Floats
 from phylowf.compilation.tiles import LANES
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.posterior import Posterior
-from phylowf.likelihood.engine.programs import Programs
 from phylowf.likelihood.engine.pruning import Sites
+from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.engine.views import Views
 from phylowf.likelihood.models import Model
-from phylowf.likelihood.models.fitter import Estimate
-from phylowf.likelihood.models.nucleotide.fitting import ceilings, exposures, problem_of, process_of
+from phylowf.likelihood.models.nucleotide.fitting import (
+    preconditioner,
+    problem_of,
+    process_of,
+    upper_bounds,
+)
 from phylowf.likelihood.models.nucleotide.layout import SHARED, edge_values
 from phylowf.likelihood.models.nucleotide.maximise import maximise
-from phylowf.likelihood.optimise.quasi_newton import Effort
+from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.optimise.maximise import Estimate
 from phylowf.threads import in_parallel
 from phylowf.tree.regions import Region
 from phylowf.tree.tree import Tree
@@ -39,7 +44,7 @@ class NucleotideRefitter:
 
     @cached_property
     def posterior(self) -> Posterior:
-        whole, matrices = Programs.of_tree(self._tree), self.process.for_blocks()
+        whole, matrices = Traversals.of_tree(self._tree), self.process.for_blocks()
         return Posterior.of(whole, matrices, self._part.leaves, self._part.starts, _LEAST_CHANCE)
 
     def refit(
@@ -93,20 +98,20 @@ class NucleotideRefitter:
         parameters = start.copy()
         rows = edge_values(model.edges, parameters)
         local = np.append(parameters[:SHARED], rows[[0, *edges]])
-        free = exposures(model, self._part, local)
+        free = preconditioner(model, self._part, local)
         free[: SHARED + rows.shape[1]] = 0
         problem = problem_of(model, sites, parents, is_local=True)
         log_scale = float(np.vdot(log_scales, self._weights))
         goal = self._estimate.score - log_scale
-        effort = Effort(_FINEST, _MOST_STEPS, 3 if model.is_general else 0, 0.0, goal, slack)
-        found = maximise(problem, local, free, ceilings(local), effort)
+        stopping = Stopping(_FINEST, _MOST_STEPS, 3 if model.is_general else 0, 0.0, goal, slack)
+        found = maximise(problem, local, free, upper_bounds(local), stopping)
         rows[edges] = edge_values(model.edges, local)[1:]
         logs = (found.work.pruning.log_likelihoods + log_scales).astype(np.float32).ravel()
         score, by_pattern = (
             found.log_likelihood + log_scale,
             logs[: len(self._part.patterns.weights)],
         )
-        return Estimate(parameters, score, False, 0, 0.0, by_pattern, self._estimate.curvature)
+        return Estimate(parameters, score, False, 0, 0.0, by_pattern, self._estimate.history)
 
 
 def _arcs_out_of(region: Region) -> list[int]:

@@ -25,10 +25,10 @@ def reversible_generator(
 
 
 @inner_kernel
-def reversible_slopes(
-    parameters: Floats, is_f84: bool, frequencies: Floats, generator: Floats, slopes: Floats
+def reversible_derivatives(
+    parameters: Floats, is_f84: bool, frequencies: Floats, generator: Floats, derivatives: Floats
 ) -> None:
-    """Add the derivatives by the exchanges to `slopes`, and the others to `frequencies`."""
+    """Add the derivatives by the exchangeabilities to `derivatives`, and the others to `frequencies`."""
     scale = 1 / _mean_rate(parameters, is_f84, frequencies)
     by_scale = 0.0
     for i in range(4):
@@ -44,10 +44,10 @@ def reversible_slopes(
             frequencies[1, j] += by_rate * scale * exchange
             frequencies[1, i] -= by_scale * generator[0, i, j]
             if not is_f84:
-                slopes[_place(i, j)] += by_exchange
+                derivatives[_place(i, j)] += by_exchange
             elif abs(i - j) == 2:
                 group = frequencies[0, i] + frequencies[0, j] + _TINY
-                slopes[EXCHANGES] += by_exchange / group
+                derivatives[EXCHANGES] += by_exchange / group
                 frequencies[1, i] -= by_exchange * (exchange - 1) / group
                 frequencies[1, j] -= by_exchange * (exchange - 1) / group
 

@@ -56,7 +56,7 @@ def nested_start(general: Model, reversible: Floats, process: Evaluation) -> Flo
     return np.concatenate([shared, process.matrices[:, 0].ravel()])
 
 
-def shaken_start(model: Model, near: Floats, leaves: int, random: np.random.Generator) -> Floats:
+def perturbed_start(model: Model, near: Floats, leaves: int, random: np.random.Generator) -> Floats:
     """A general model's start from which a fit may reach another maximum.
 
     Maxima differ mostly in which changes they put on the inner edges. Those edges are drawn

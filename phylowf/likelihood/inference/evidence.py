@@ -1,0 +1,36 @@
+"""All that the verdict on the clades is read from."""
+
+from typing import NamedTuple
+
+from phylowf.likelihood.inference.scores import Scores
+from phylowf.likelihood.inference.stretches import Stretch
+from phylowf.likelihood.models import CHALLENGES, Model
+
+
+class Evidence(NamedTuple):
+    """
+    Attributes:
+        scores: Under each model, the usual one first.
+        flaws: Of each model's fit to its best tree; see `Fit.flaws`.
+        is_fixed: Whether the user gave the tree of every model.
+    """
+
+    scores: dict[Model, Scores]
+    recommended: Model
+    stretches: list[Stretch]
+    flaws: dict[Model, list[str]]
+    is_fixed: bool = False
+
+    @property
+    def usual(self) -> Model:
+        return next(iter(self.scores))
+
+    @property
+    def challengers(self) -> dict[str, Model]:
+        """The first model that makes each of the `CHALLENGES`."""
+        return {model.challenge: model for model in reversed(self.scores) if model.challenge}
+
+    @property
+    def lacking(self) -> list[str]:
+        """The challenges that no model made."""
+        return [name for name in CHALLENGES if name not in self.challengers]

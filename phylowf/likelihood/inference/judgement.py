@@ -1,0 +1,233 @@
+"""Each clade's confidence, its status, and what is wrong with it. It reads scores and fits nothing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from phylowf.likelihood import policy
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.inference.comparison import Comparison
+from phylowf.likelihood.inference.confidence import Rule, fitted_rule, predictors
+from phylowf.likelihood.inference.evidence import Evidence
+from phylowf.likelihood.inference.influence import Place, Places
+from phylowf.likelihood.inference.overlap import decisive_sites, has_split_without, strangers
+from phylowf.likelihood.inference.scores import deviation
+from phylowf.likelihood.inference.site_map import SiteMap
+from phylowf.likelihood.inference.votes import Votes
+from phylowf.likelihood.models import Model
+from phylowf.tree.tree import Tree
+from phylowf.verdict.status import (
+    ACCUSED_BELOW,
+    ARTEFACT_BELOW,
+    RECOVERED_FROM,
+    ROBUST_FROM,
+    Doubt,
+    Status,
+)
+
+# The doubts that the confidence cannot see, and which therefore cap it.
+_FORBIDDING = (
+    Doubt.INFLUENCE, Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT
+)  # fmt: skip
+
+
+class Influence(NamedTuple):
+    """The places on which a clade's fate hangs, under the model for which they matter most.
+
+    Attributes:
+        leads: The clade's lead within each place.
+        lead, support, confidence: Without all of them.
+    """
+
+    model: Model
+    places: list[Place]
+    leads: list[float]
+    lead: float
+    support: float
+    confidence: float
+
+
+class Clade(NamedTuple):
+    """
+    Attributes:
+        confidence: The chance that it is true.
+        cause: What other than history supports it, or for a recovered clade what hid it.
+        doubt: Why it is not robust, if it is not.
+        strangers: The taxa, as bits, that share no site with it and that its rival moves in.
+    """
+
+    split: int
+    confidence: float
+    status: Status
+    cause: str
+    doubt: Doubt | None
+    influence: Influence | None
+    decisive_sites: int
+    strangers: int
+
+
+class Judge:
+    """Args: is_contradicted: Whether the gene trees contradict a split of a tree."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        data: Data,
+        site_map: SiteMap,
+        seed: int,
+        rule: Rule | None = None,
+        is_contradicted: Callable[[Tree, int], bool] = lambda tree, split: False,
+    ) -> None:
+        self.evidence, self._data, self._seed = evidence, data, seed
+        self.rule, self._is_contradicted = (
+            rule if rule is not None else fitted_rule(),
+            is_contradicted,
+        )
+        self.usual, self.recommended = evidence.usual, evidence.recommended
+        self.usual_tree = evidence.scores[self.usual].trees[0]
+        self.votes = Votes(evidence, data, seed)
+        self.tree = self.votes.tree
+        in_order = len(site_map.columns) if data.is_in_order else 0
+        self._places = Places(in_order, site_map.loci, evidence.stretches)
+        self._without: dict[bytes, Votes] = {}
+
+    @cached_property
+    def flaws(self) -> list[tuple[Model, str]]:
+        """Of the fits that the two trees come from."""
+        models = dict.fromkeys([self.usual, self.recommended])
+        return [(model, flaw) for model in models for flaw in self.evidence.flaws[model]]
+
+    def clades(self, named: Iterable[int] = ()) -> Iterator[Clade]:
+        """Every split of the usual and the recommended tree, and these others."""
+        for split in sorted({*self.usual_tree.splits, *self.tree.splits, *named}):
+            if comparison := self.votes.comparison(split):
+                yield self._judged(split, comparison)
+
+    def _judged(self, split: int, comparison: Comparison) -> Clade:
+        confidence = self.rule.confidence(predictors(self.votes, split))
+        influence = self._influence(split, comparison)
+        sites = decisive_sites(comparison.having, split, self._data.coverage)
+        unrelated = self._strangers(split)
+        cause, doubt = self._bias(split, comparison), None
+        if influence:
+            cause = "locus" if influence.places[0].locus else "stretch"
+            confidence, doubt = influence.confidence, Doubt.INFLUENCE
+        elif unrelated:
+            cause, doubt = "missing", Doubt.NO_OVERLAP
+        elif sites < policy.FEWEST_DECISIVE_SITES:
+            is_short = self._data.site_count < policy.FEWEST_DECISIVE_SITES
+            cause, doubt = "" if is_short else "missing", Doubt.FEW_SITES
+        elif self._is_contradicted(comparison.having, split):
+            doubt = Doubt.GENE_TREES
+        elif confidence < ROBUST_FROM or split not in self.usual_tree.splits:
+            doubt = self._statistical_doubt(split, comparison, cause)
+        elif self.evidence.lacking or self.flaws:
+            doubt = Doubt.INCOMPLETE if self.evidence.lacking else Doubt.FLAWED_FIT
+        if doubt in _FORBIDDING:
+            confidence = min(confidence, policy.MOST_CONFIDENCE_IN_DOUBT)
+        status = self._status(split, confidence, cause, doubt)
+        cause = cause if doubt not in (None, Doubt.INCOMPLETE, Doubt.FLAWED_FIT) else ""
+        return Clade(split, confidence, status, cause, doubt, influence, sites, unrelated)
+
+    def _status(self, split: int, confidence: float, cause: str, doubt: Doubt | None) -> Status:
+        """The AU test's `rejected` is not given here."""
+        in_usual, in_recommended = split in self.usual_tree.splits, split in self.tree.splits
+        if in_usual and cause not in ("", "missing"):
+            if not in_recommended and confidence < ARTEFACT_BELOW:
+                return Status.ARTEFACT
+            if confidence < ACCUSED_BELOW:
+                return Status.SUSPECT
+        if in_recommended and in_usual and doubt is None:
+            return Status.ROBUST
+        is_new = in_recommended and not in_usual
+        if is_new and confidence >= RECOVERED_FROM and doubt not in _FORBIDDING:
+            return Status.RECOVERED
+        return Status.UNSETTLED
+
+    def _bias(self, split: int, comparison: Comparison) -> str:
+        """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""
+        sign = 1 if split in self.usual_tree.splits else -1
+        usual, support = self.usual, self.votes.by_model
+        kept = policy.KEPT_LEAD * max(sign * comparison.lead(usual), 0)
+        moving = [
+            model
+            for model in comparison.leads
+            if not (model.is_usual or model.is_recoded)
+            and sign * comparison.shift_z(usual, model) >= policy.SHIFT_Z
+            and sign * comparison.lead(model) < kept
+            and sign * (support[usual].get(split, 0) - support[model].get(split, 0))
+            >= policy.LOST_SUPPORT
+        ]
+        if not moving:
+            return ""
+        model = min(moving, key=lambda own: sign * comparison.lead(own))
+        whole = sign * (comparison.lead(usual) - comparison.lead(model))
+        drift = self.evidence.challengers.get("drift")
+        if not (model.profiles or model.has_heterotachy):
+            return "lineages"
+        by_drift = (
+            sign * (comparison.lead(usual) - comparison.lead(drift)) / whole if drift else 0.5
+        )
+        if model.has_drift and by_drift >= 2 / 3:
+            return "lineages"
+        if model.has_heterotachy:
+            return "rates"
+        return "both" if model.has_drift and by_drift > 1 / 3 else "sites"
+
+    def _statistical_doubt(self, split: int, comparison: Comparison, cause: str) -> Doubt:
+        if cause:
+            return Doubt.RATES if cause == "rates" else Doubt.COMPOSITION
+        outgroup = self._data.outgroup
+        if outgroup and has_split_without(comparison.rival, split, outgroup, is_needed=True):
+            return Doubt.OUTGROUP
+        shares = [own.get(split, 0.0) for own in self.votes.by_model.values()]
+        return Doubt.DISAGREEMENT if np.ptp(shares) >= policy.DISAGREEMENT else Doubt.WEAK_SIGNAL
+
+    def _strangers(self, split: int) -> int:
+        """Taxa that share no site with one side, and that can move into it at little cost."""
+        scores, everything = self.evidence.scores[self.recommended], self.tree.everything
+        for side in (split, split ^ everything):
+            if found := strangers(side, everything, self._data.coverage):
+                is_near = (scores.z < policy.CRITICAL_Z) | (scores.totals > -policy.FREE_MOVE_LOSS)
+                near = (scores.trees[row] for row in np.flatnonzero(is_near))
+                if any(split not in t.splits and has_split_without(t, split, found) for t in near):
+                    return found
+        return 0
+
+    def _influence(self, split: int, comparison: Comparison) -> Influence | None:
+        """Places that speak for the clade come before those that speak against it."""
+        models = dict.fromkeys([self.recommended, self.usual])
+        for sign in (1, -1):
+            found = (self._hanging(split, comparison, model, sign) for model in models)
+            if influence := next(filter(None, found), None):
+                return influence
+        return None
+
+    def _hanging(
+        self, split: int, comparison: Comparison, model: Model, sign: int
+    ) -> Influence | None:
+        """A clade hangs on some places if they stand out, and the other sites decide otherwise."""
+        support, scores = self.votes.by_model[model].get(split, 0.0), self.evidence.scores[model]
+        if (support if sign > 0 else 1 - support) < policy.SUPPORT_CHANGE:
+            return None
+        by_site = self._data.by_site(comparison.leads[model])
+        if not (places := self._places.standing_out(sign * by_site)):
+            return None
+        is_left = np.ones(len(by_site), bool)
+        is_left[np.concatenate([place.sites for place in places])] = False
+        weights, has_it = self._data.weights_of(is_left), [split in t.splits for t in scores.trees]
+        totals = scores.gains @ weights
+        lead = totals[has_it].max() - totals[np.logical_not(has_it)].max()
+        if sign * lead > policy.CRITICAL_Z * deviation(comparison.leads[model], weights):
+            return None
+        if (key := np.packbits(is_left).tobytes()) not in self._without:
+            self._without[key] = Votes(self.evidence, self._data, self._seed, is_left)
+        votes = self._without[key]
+        without = votes.by_model[model].get(split, 0.0)
+        if sign * (support - without) < policy.SUPPORT_CHANGE:
+            return None
+        leads = [float(by_site[place.sites].sum()) for place in places]
+        confidence = self.rule.confidence(predictors(votes, split))
+        return Influence(model, places, leads, float(lead), without, confidence)

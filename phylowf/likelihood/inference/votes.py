@@ -1,0 +1,124 @@
+"""What the analyses' bootstrap replicates say together, and the tree on which they agree."""
+
+from functools import cached_property
+
+import numpy as np
+
+from phylowf.alignment.layout import Loci
+from phylowf.arrays import Booleans, Floats
+from phylowf.likelihood import policy
+from phylowf.likelihood.data import Data
+from phylowf.likelihood.inference.comparison import Comparison
+from phylowf.likelihood.inference.evidence import Evidence
+from phylowf.likelihood.inference.influence import blocks
+from phylowf.likelihood.inference.scores import deviation
+from phylowf.likelihood.inference.support import Support, site_replicates, split_support
+from phylowf.likelihood.models import Model
+from phylowf.seeds import generator
+from phylowf.tree.constraints import are_compatible
+from phylowf.tree.moves import resolved
+from phylowf.tree.tree import Tree
+
+
+class Votes:
+    """All analyses resample the same sites in each replicate.
+
+    Args:
+        is_used: If given, only these sites count.
+    """
+
+    def __init__(
+        self, evidence: Evidence, data: Data, seed: int, is_used: Booleans | None = None
+    ) -> None:
+        self._evidence, self._data, self._seed = evidence, data, seed
+        self.weights = data.weights if is_used is None else data.weights_of(is_used)
+        gains = [scores.gains for scores in evidence.scores.values()]
+        totals = site_replicates(gains, self.weights, seed)
+        self._totals = dict(zip(evidence.scores, totals, strict=True))
+
+    @cached_property
+    def by_model(self) -> dict[Model, Support]:
+        """Each one's bootstrap support."""
+        return {model: self._support(model, totals) for model, totals in self._totals.items()}
+
+    @cached_property
+    def extrapolated(self) -> dict[Model, Support]:
+        """Each richer model's support if as much bias remained as it has removed.
+
+        A tree's score is moved again by the change from the usual model, less the part of that
+        change which chance could explain. Unlike support, this does not grow with the alignment
+        for a clade that the model has weakened.
+        """
+        usual, found = self._evidence.scores[self._evidence.usual], {}
+        for model, scores in self._evidence.scores.items():
+            if model.is_usual or model.is_recoded or scores.trees[0] not in usual.rows:
+                continue
+            added, first = np.zeros(len(scores.trees)), scores.trees[0]
+            for row, tree in enumerate(scores.trees):
+                if row and tree in usual.rows:
+                    change = scores.gains[row] - usual.lead(tree, first)
+                    total, spread = change @ self.weights, deviation(change, self.weights)
+                    added[row] = np.sign(total) * max(abs(total) - policy.SHIFT_Z * spread, 0)
+            found[model] = self._support(model, self._totals[model] + added)
+        return found
+
+    def by_block(self, loci: Loci) -> Support:
+        """The recommended model's support when whole loci, or runs of sites, are resampled."""
+        data, model = self._data, self._evidence.recommended
+        gains = self._evidence.scores[model].gains
+        units = blocks(data.site_count, loci, data.is_in_order)
+        sums = np.array([gains[:, data.pattern_of_site[at]].sum(axis=1) for at in units])
+        chances, count = np.full(len(sums), 1 / len(sums)), policy.REPLICATES[1]
+        drawn = generator(self._seed, "blocks").multinomial(len(sums), chances, count)
+        return self._support(model, drawn @ sums)
+
+    def _support(self, model: Model, totals: Floats) -> Support:
+        return split_support(self._evidence.scores[model].trees, totals, self._seed)
+
+    @cached_property
+    def _common_trees(self) -> list[Tree]:
+        """Those that every model has scored, in the recommended one's order."""
+        scores = self._evidence.scores
+        own = scores[self._evidence.recommended]
+        trees = (own.trees[row] for row in np.argsort(-(own.gains @ self.weights), kind="stable"))
+        return [tree for tree in trees if all(tree in other.rows for other in scores.values())]
+
+    def comparison(self, split: int) -> Comparison | None:
+        """None if the models share no tree with the split, or none without it."""
+        having = next((tree for tree in self._common_trees if split in tree.splits), None)
+        rival = next((tree for tree in self._common_trees if split not in tree.splits), None)
+        if having is None or rival is None:
+            return None
+        leads = {model: own.lead(having, rival) for model, own in self._evidence.scores.items()}
+        return Comparison(having, rival, leads, self.weights)
+
+    def voters(self, split: int) -> list[Model]:
+        """The analyses that differ from the recommended model on a clade by no more than chance.
+
+        One that differs by more is biased there or, if it sees recoded data, has lost the signal.
+        The longer the alignment, the fewer are left.
+        """
+        recommended, found = self._evidence.recommended, self.comparison(split)
+        if found is None:
+            return [recommended]
+        return [m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z]
+
+    def pooled(self, split: int) -> float:
+        """The voters' mean support."""
+        return float(np.mean([self.by_model[m].get(split, 0.0) for m in self.voters(split)]))
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The recommended tree: the greedy consensus of `pooled`, if every challenge was made.
+        Otherwise it is the recommended model's best."""
+        best = self._evidence.scores[self._evidence.recommended].trees[0]
+        if self._evidence.lacking or self._evidence.is_fixed:
+            return best
+        kept: list[int] = []
+        shares = (pair for own in self.by_model.values() for pair in own.items())
+        splits = {split for split, share in shares if share >= policy.LEAST_VOTE} | best.splits
+        ranked = sorted(splits, key=lambda s: (-self.pooled(s), s not in best.splits, s))
+        for split in ranked:
+            if all(are_compatible(split, other) for other in kept):
+                kept.append(split)
+        return self._data.rooted(resolved(Tree.from_splits(best.taxa, kept)))
