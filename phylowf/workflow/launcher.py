@@ -19,11 +19,12 @@ from phylowf.workflow.template import write_template
 
 _USAGE = """\
 phylowf run ALIGNMENT           say which clades of an alignment's tree can be trusted
+phylowf audit PREFIX            the same for a finished IQ-TREE or RAxML-NG run
 phylowf init [my.yaml]          write a commented configuration
 phylowf --configfile my.yaml    analyse the datasets of a configuration
 phylowf --cores 4               run the shipped example
 
-`phylowf run --help` lists the options of that command.
+`phylowf run --help` and `phylowf audit --help` list the options of those commands.
 With a configuration, --slurm submits the jobs to a cluster, and --full-log shows Snakemake's whole
 log. All other options are then Snakemake's: see `snakemake --help`."""
 
@@ -38,7 +39,7 @@ def main() -> None:
             case ["init", *names] if len(names) < 2:
                 write_template(path := Path(*names or ["phylowf.yaml"]))
                 print(f"Name your alignment in {path}, then run: phylowf --configfile {path}")
-            case ["run" as command, *words]:
+            case ["run" | "audit" as command, *words]:
                 _run_command(command, words)
             case options:
                 _check(options)
@@ -88,10 +89,10 @@ def _check(options: list[str]) -> None:
     is_stray = not (is_target or known.configfile or known.config)
     if given := known.snakefile or (is_stray and Path(first).exists() and first):
         raise UserError(
-            f"'{given}' is no command. For an alignment use `phylowf run FILE`, and for a "
-            "configuration `phylowf --configfile FILE`."
+            f"'{given}' is no command. For an alignment use `phylowf run FILE`, for a finished "
+            "run `phylowf audit PREFIX`, and for a configuration `phylowf --configfile FILE`."
         )
-    meant = with_suggestion(first, ["run", "init"])
+    meant = with_suggestion(first, ["run", "audit", "init"])
     if is_stray and first.isalpha() and meant != f"'{first}'":
         raise UserError(f"there is no command {meant}. `phylowf --help` lists them.")
 

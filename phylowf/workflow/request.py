@@ -48,12 +48,21 @@ class Request:
     def of(cls, command: str, arguments: Mapping[str, Any]) -> Self:
         """From the parsed flags, which go before what an audited run says."""
         given, files = settings_of(arguments), dict[str, tuple[str, str]]()
-        remarks: list[str] = []
-        name = name_of(Path(arguments["alignment"]).absolute())
-        settings = {"alignment": arguments["alignment"]} | given
+        remarks = []
+        if command == "run":
+            name = name_of(Path(arguments["alignment"]).absolute())
+            settings = {"alignment": arguments["alignment"]} | given
+        else:
+            from phylowf.audit.dataset import audit_of  # slow to import
+
+            audit = audit_of(arguments["prefix"], arguments["alignment"])
+            name, (settings, files) = audit.name, audit.overridden(given)
+            remarks = [audit.summary, *audit.notes]
+            tell(("", text) for text in remarks)
         asked = (name for name, stage in STAGES.items() if any(map(settings.get, stage.asked_by)))
         stages = [*_FOR_THE_VERDICT, *asked, *settings.get("stages", ())]
         settings["stages"] = list(dict.fromkeys(stages))
+        settings.setdefault("general_model", "model_test" in stages)  # no status rests on it
         shared = {key: arguments[key] for key in ("results", "seed") if arguments[key]}
         name, is_unnamed = arguments["name"] or name, not arguments["name"]
         return cls(command, name, shared, settings, files, is_unnamed, remarks)

@@ -8,6 +8,8 @@ import yaml
 
 from phylowf.alignment.read import write_fasta
 from phylowf.errors import UserError
+from phylowf.files.text import read_json
+from phylowf.tables import read_table
 from phylowf.workflow import launcher
 from phylowf.workflow.configuration import load_configuration
 from phylowf.workflow.flags import parser_of
@@ -38,7 +40,7 @@ def test_flags_become_the_configuration_that_stays(file, tmp_path):
     assert settings["outgroup"] == ["t1", "t2"]
     assert settings["clades"] == {"NO": ["t3", "t4"], "010": ["t4", "t5"]}
     assert (settings["searches"], settings["trees"]) == (2, str(tmp_path / "my $tree.nwk"))
-    assert settings["stages"] == ["likelihood", "symmetry"]
+    assert (settings["stages"], settings["general_model"]) == (["likelihood", "symmetry"], False)
     written = yaml.safe_load((tmp_path / "results/a%3A%20b.yaml").read_text())
     assert (written["seed"], written["datasets"]["a: b"]["alignment"]) == (7, "../d.fa")
 
@@ -47,6 +49,11 @@ def test_further_stages_are_added_by_name_or_by_their_settings():
     stages = begun("d.fa", "--stages", "distance", "--ages", "[{taxa: [t1, t2], age: 5}]")["stages"]
     assert {"symmetry", "likelihood", "distance", "clock"} <= set(stages)
     assert not {"parsimony", "model_test"} & set(stages)
+
+
+def test_a_switch_goes_both_ways():
+    settings = begun("d.fa", "--general-model", "--no-intercept")
+    assert (settings["general_model"], settings["intercept"]) == (True, False)
 
 
 def test_a_refused_command_changes_nothing_and_an_earlier_configuration_is_kept(tmp_path):
@@ -68,7 +75,7 @@ def test_the_users_own_configuration_is_not_replaced(file):
     assert mine.read_text() == "datasets: {}"
 
 
-@pytest.mark.parametrize("command", ["run"])
+@pytest.mark.parametrize("command", ["run", "audit"])
 def test_the_help_has_every_setting(command):
     flags = {f"--{key.replace('_', '-')}" for key in DATASET_KEYS}
     absent = flags - set(re.findall(r"--[\w-]+", parser_of(command).format_help()))
@@ -81,12 +88,13 @@ def test_the_help_has_every_setting(command):
         ("--cores 2 --configfile absent.yaml", "absent.yaml: No such file"),
         ("-s d.fa", "use `phylowf run FILE`"),
         ("d.fa --cores 2", "use `phylowf run FILE`"),
-        ("rnu x", "did you mean 'run'"),
+        ("adit x", "did you mean 'audit'"),
         ("run absent.fa", "absent.fa, which is not a file"),
         ("run d.fa --rates gama", "Choose from gamma"),
         ("run d.fa --clade t1,t2", "its own name"),
         ("run d.fa --tree a --tree b", "given 2 times"),
         ("run d.fa -- --config seed=2", "its own flags"),
+        ("audit d.fa", "no run has this prefix"),
     ],
 )
 def test_a_mistake_gets_a_plain_message(command, message, monkeypatch, caplog, tmp_path):
@@ -105,6 +113,22 @@ def test_a_dry_run_checks_the_input_and_writes_no_result(tmp_path):
     ):
         assert "`outgroup` names 't9'" in run(".", "phylowf", *words, "-n", succeeds=False)
     assert not (tmp_path / "results").exists()
+
+
+def test_an_audit_judges_the_runs_own_tree_and_its_configuration_repeats_it(installed, tmp_path):
+    options = "-s d.fa -m HKY+F+G4 -B 1000 -nt 1 -seed 1 -quiet --prefix x"
+    run(".", installed("iqtree2"), *options.split())
+    shown = run(".", "phylowf", "audit", "x", "--outgroup", "t1", "--searches", "1")
+    assert shown.index("under HKY+F+G4") < shown.index("should take") < shown.index("Report:")
+    theirs = float(shown.partition("log-likelihood is ")[2].split()[0].rstrip("."))
+    usual = read_table("results/x/likelihood/all/models.tsv").iloc[0]
+    assert usual["model"] == "HKY+F+G4"
+    assert usual["log_likelihood"] > theirs - 0.5
+    assert len(read_table("results/x/comparison/all/clades.tsv")) >= 2
+    assert not (tmp_path / "results/x/parsimony").exists()
+    assert read_json("results/provenance.json")["datasets"]["x"]["inputs"]
+    assert "under HKY+F+G4" in (tmp_path / "results/x.yaml").read_text()
+    assert "Nothing to be done" in run(".", "phylowf", "--configfile", "results/x.yaml")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Reading another program's finished run as a dataset's settings."""
