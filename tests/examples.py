@@ -29,7 +29,10 @@ def first_two_positions(alignment):
 
 
 def random_alignment(random, taxa, sites, symbols="ACGT", alphabet=None):
-    rows = ("".join(random.choice([*symbols], sites)) for _ in range(taxa))
+    rows = ["".join(random.choice([*symbols], sites)) for _ in range(taxa)]
+    if alphabet is not None and len(alphabet.states) not in (4, 20):  # no file is read as these
+        cells = np.array([[*row.encode()] for row in rows], np.uint8)
+        return Alignment(numbered_taxa(taxa), cells, alphabet)
     return Alignment.from_records(zip(numbered_taxa(taxa), rows, strict=True), alphabet=alphabet)
 
 
