@@ -108,15 +108,35 @@ def _confidence(rows: pd.DataFrame) -> Iterator[Row]:
         return 100 * own.eval(f"truth and {_ACCUSED}").groupby(own["problem"]).any().mean()
 
     cases: list[tuple[str, pd.DataFrame, Measure]] = [
-        ("Pairs misordered by the usual support (%)", corpus, lambda r: 100 * misordered(r["support"], r["truth"])),
+        (
+            "Pairs misordered by the usual support (%)",
+            corpus,
+            lambda r: 100 * misordered(r["support"], r["truth"]),
+        ),
         ("Pairs misordered by the confidence, over that", corpus, ratio("support")),
         ("The same, over UFBoot's, on the clades of both trees", shared, ratio("ufboot")),
-        ("The same, over the usual support's, in simulations", usual.query("kind == 'simulated'"), ratio("support")),
+        (
+            "The same, over the usual support's, in simulations",
+            usual.query("kind == 'simulated'"),
+            ratio("support"),
+        ),
         ("False clades of the usual tree that are accused (%)", corpus.query("not truth"), accused),
-        ("The same with usual support of 95, in all data (%)", usual.query("not truth and support >= 0.95"), accused),
-        ("Those that are robust (%)", usual.query("not truth and support >= 0.95"), lambda r: 100 * (r["status"] == "robust").mean()),
-        ("Simulations under the usual model with a true clade accused (%)", usual.query("source in ('plain', 'plain_protein')"), alarms),
-    ]  # fmt: skip
+        (
+            "The same with usual support of 95, in all data (%)",
+            usual.query("not truth and support >= 0.95"),
+            accused,
+        ),
+        (
+            "Those that are robust (%)",
+            usual.query("not truth and support >= 0.95"),
+            lambda r: 100 * (r["status"] == "robust").mean(),
+        ),
+        (
+            "Simulations under the usual model with a true clade accused (%)",
+            usual.query("source in ('plain', 'plain_protein')"),
+            alarms,
+        ),
+    ]
     for case, own, measure in cases:
         if len(own):
             yield {"case": case, "clades": len(own)} | with_interval(own, measure)

@@ -53,7 +53,7 @@ def any_problem(name: str) -> Problem:
 
 
 def run_of(problem: Problem, seed: int = 1) -> Run:
-    """The likelihood stage with default settings, but for the general model, which no status uses."""
+    """The likelihood stage as `phylowf run` has it, without the general model."""
     start, data = time.process_time(), problem.data
     models, runner = candidates(problem.alignment, data, general=False), Runner(data, seed)
     found = runner.finish(Planner(data, models, Hypotheses()).whole(seed))

@@ -158,9 +158,9 @@ def sweep(
     values: Floats,
     gradient: Floats,
 ) -> None:
-    """Run traversals that are regions of the `whole` tree or, without its matrices, trees themselves.
+    """Run traversals that are regions of the `whole` tree or, without its matrices, whole trees.
 
-    Without a `gradient`, add to `values[traversal, pattern]` the likelihood over two to the power of
+    Without a `gradient`, add to `values[traversal, pattern]` the likelihood over 2 to the power of
     the pattern's offset. With one, add to it the derivatives by `matrices` of the sum of those
     likelihoods, each times its `values`.
 

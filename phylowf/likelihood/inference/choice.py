@@ -35,7 +35,7 @@ def recommended_among(fits: Sequence[Fit], data: Data) -> Fit:
     """Of fits to one tree, the usual model's first.
 
     Recoded data are other data. The general model, with its many parameters and maxima, is taken
-    only where it is the one richer model. A fit with a flaw that the usual one lacks is passed over.
+    only where it is the one richer model. A fit with a flaw of its own is passed over.
     """
     usual, *others = (fit for fit in fits if not fit.model.is_recoded)
     others = [fit for fit in others if not fit.model.is_general] or others

@@ -1,4 +1,4 @@
-"""Each clade's confidence, its status, and what is wrong with it. It reads scores and fits nothing."""
+"""Each clade's confidence, its status, and what is wrong with it. It fits nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property

@@ -25,7 +25,7 @@ def has_split_without(tree: Tree, split: int, taxa: int, is_needed: bool = False
     """Whether a tree has a split once these taxa are left out of both.
 
     Args:
-        is_needed: Whether the split must still have two taxa on each side. All trees have it if not.
+        is_needed: Whether the split must keep two taxa on each side. All trees have it if not.
     """
     rest = tree.everything & ~taxa
     sides = {split & rest, ~split & rest}

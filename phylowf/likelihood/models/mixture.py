@@ -184,7 +184,7 @@ class Classes:
 
 
 class Matrices:
-    """A mixture's transition matrices for some nodes, in the layout that the engine `blocks` takes."""
+    """A mixture's transition matrices for some nodes, laid out for the engine `blocks`."""
 
     def __init__(
         self, mixture: Mixture, values: Values, is_root: Booleans, precision: DTypeLike

@@ -158,7 +158,7 @@ class MixtureSurface:
 
 
 def as_observed(part: Part, logs: Floats) -> tuple[Floats, Floats]:
-    """Patterns' log-likelihoods given how the sites were chosen, and the total's gradient by `logs`.
+    """Patterns' log-likelihoods given how sites were chosen, and the total's gradient by `logs`.
 
     Of variable sites alone, each is divided by the chance that a site varies (Lewis 2001).
     """

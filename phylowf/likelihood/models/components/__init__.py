@@ -7,7 +7,7 @@ branch lengths, branches and states, in that order, and a term has length 1 wher
 | Term | Axes | Combined by | Its gradient is by |
 | --- | --- | --- | --- |
 | `exchangeabilities` | strata, states, states | one gives it | the term |
-| `rates`, `rate_weights` | strata, categories | one gives them; they are then normalised | the term |
+| `rates`, `rate_weights` | strata, categories | one gives them, then normalised | the term |
 | `weights` | the first three | product, normalised over a stratum's classes | its logarithm |
 | `class_rates` | the first four | product, normalised likewise on each branch | its logarithm |
 | `stratum_rates` | strata | one gives it | its logarithm |

@@ -28,7 +28,7 @@ def reversible_generator(
 def reversible_derivatives(
     parameters: Floats, is_f84: bool, frequencies: Floats, generator: Floats, derivatives: Floats
 ) -> None:
-    """Add the derivatives by the exchangeabilities to `derivatives`, and the others to `frequencies`."""
+    """Add the exchangeabilities' derivatives to `derivatives`, and the others to `frequencies`."""
     scale = 1 / _mean_rate(parameters, is_f84, frequencies)
     by_scale = 0.0
     for i in range(4):
