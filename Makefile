@@ -5,7 +5,8 @@ BIN := .venv/bin
 PHYLOWF := $(BIN)/phylowf --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run papers test test-slow lint fuzz test-slurm bench bench-scaling bench-accuracy bench-workflows
+.PHONY: run papers test test-fast test-slow lint fuzz test-slurm
+.PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows
 
 run: .venv/installed
 	$(PHYLOWF) $(ARGS)
@@ -15,6 +16,9 @@ papers: .venv/installed-studies
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+
+test-fast: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --ignore tests/workflow --ignore tests/audit $(ARGS)
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow $(ARGS)
@@ -34,6 +38,11 @@ test-slurm: .venv/installed-dev .venv/installed-slurm
 bench: .venv/installed-bench
 	benchmarks/install-peers
 	$(ONE_CORE) $(BIN)/python -m benchmarks.peers $(ARGS)
+	$(BIN)/python -m benchmarks.manual
+
+bench-real: .venv/installed-bench
+	benchmarks/install-peers
+	$(ONE_CORE) $(BIN)/python -m benchmarks.real $(ARGS)
 	$(BIN)/python -m benchmarks.manual
 
 bench-scaling: .venv/installed
