@@ -43,6 +43,7 @@ bench: .venv/installed-bench
 bench-real: .venv/installed-bench
 	benchmarks/install-peers
 	$(ONE_CORE) $(BIN)/python -m benchmarks.real $(ARGS)
+	$(ONE_CORE) $(BIN)/python -m benchmarks.steadiness
 	$(BIN)/python -m benchmarks.manual
 
 bench-scaling: .venv/installed

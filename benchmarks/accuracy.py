@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks import artefacts, calibration, history, referee
+from benchmarks import artefacts, history, referee
 from benchmarks.measure import FOLDER, Row, alignment, data, main, study_row
 from benchmarks.programs import baseml, iqtree
 from phylowf import LEVEL
@@ -210,7 +210,6 @@ if __name__ == "__main__":
     main(
         {"accuracy.tsv": CASES}
         | artefacts.TABLES
-        | calibration.TABLES
         | referee.TABLES
         | history.TABLES
     )
