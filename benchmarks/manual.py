@@ -1,4 +1,4 @@
-"""Put the result tables into docs/benchmarks.md: `python -m benchmarks.manual`."""
+"""Put the result tables into the manual and the README: `python -m benchmarks.manual`."""
 
 import re
 
@@ -8,7 +8,7 @@ from benchmarks.measure import FOLDER
 from phylowf.files.text import read_text, write_text
 from phylowf.tables import read_table
 
-PAGE = FOLDER.parent / "docs/benchmarks.md"
+PAGES = (FOLDER.parent / "docs/benchmarks.md", FOLDER.parent / "README.md")
 _TABLE = re.compile(r"(<!-- (\S+): (.*) -->\n)(?:\|.*\n)*")
 
 
@@ -36,4 +36,5 @@ def _cell(value: object) -> str:
 
 
 if __name__ == "__main__":
-    write_text(PAGE, with_current_tables(read_text(PAGE)))
+    for path in PAGES:
+        write_text(path, with_current_tables(read_text(path)))

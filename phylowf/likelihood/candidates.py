@@ -9,7 +9,7 @@ from phylowf.errors import UserError, listing
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
-from phylowf.likelihood.inference.choice import best_matrix
+from phylowf.likelihood.inference.choice import best_matrix, needs_own_profiles
 from phylowf.likelihood.models import (
     COMMON_MATRICES,
     PROTEIN_MATRICES,
@@ -67,8 +67,9 @@ def candidates(
     if "auto" in names and richer:
         usual = models[0]
         added = challengers(usual, profiles) if is_given or rates == "gamma" else []
-        if is_protein and matrix == "auto" and not is_given:
-            added = [_with_best_matrix(model, data) if model.profiles else model for model in added]
+        if is_protein and not is_given:
+            others = policy.MIXTURE_MATRICES if matrix == "auto" else ()
+            added = [_suited(model, data, others) if model.profiles else model for model in added]
         added += [general_model(usual.rates)] * (general and is_paired(usual))
         models += [model for model in added if model not in models]
     is_dna = all(part.is_plain_dna for part in data.unstratified.parts)
@@ -79,18 +80,24 @@ def candidates(
 def _usual(data: Data, matrix: str, rates: Rates) -> Model:
     if data.states != PROTEIN.states:
         return Model("GTR", rates)
-    return _with_best_matrix(Model("LG", rates), data) if matrix == "auto" else Model(matrix, rates)
+    if matrix != "auto":
+        return Model(matrix, rates)
+    return _suited(Model("LG", rates), data, COMMON_MATRICES)
 
 
-def _with_best_matrix(model: Model, data: Data) -> Model:
-    """On a sample of the sites. The matrix that suits a mixture is seldom the best without one."""
-    others = policy.MIXTURE_MATRICES if model.profiles else COMMON_MATRICES
+def _suited(model: Model, data: Data, others: Sequence[str]) -> Model:
+    """With the matrix that fits a sample of the sites best, and estimated profiles if they pay.
+
+    The matrix that suits a mixture is seldom the best without one.
+    """
     share, random = min(policy.MATRIX_SITES / data.site_count, 1), generator(0, "matrix")
     parts = (part.sampled(share, random) for part in data.parts if part.states == PROTEIN.states)
     sample, plain = replace(data, parts=(*parts,)), replace(model, edges=Edges.LENGTH)
     tree = starting_tree(data.alignment, 0, 0)
-    matrix = best_matrix(sample, tree, plain, [model.exchangeabilities, *others])
-    return replace(model, exchangeabilities=matrix)
+    fit = best_matrix(sample, tree, plain, [model.exchangeabilities, *others])
+    if model.profiles and needs_own_profiles(fit, sample, share):
+        model = replace(model, profile_use="estimated")
+    return replace(model, exchangeabilities=fit.model.exchangeabilities)
 
 
 def _with_strata(model: Model, own: tuple[tuple[str, Model], ...]) -> Model:

@@ -322,7 +322,7 @@ class Data:
             masks = part.patterns.masks[:, part.patterns.of_site]
             for taxa, columns in stretches:
                 at = np.flatnonzero(np.isin(part.columns, columns))
-                masks[np.ix_(list(members(taxa)), at)] = (1 << len(part.states)) - 1
+                masks[np.ix_(np.array([*members(taxa)]), at)] = (1 << len(part.states)) - 1
             parts.append(part.with_masks(masks))
         return replace(self, parts=tuple(parts))
 

@@ -27,6 +27,7 @@ class Doubt(StrEnum):
     NO_OVERLAP = "no_overlap"
     FEW_SITES = "few_sites"
     GENE_TREES = "gene_trees"
+    OUTLIER = "outlier"  # its taxa share a stretch that does not belong in its columns
     COMPOSITION = "composition"
     RATES = "rates"
     OUTGROUP = "outgroup"

@@ -127,3 +127,12 @@ def test_a_taxon_that_shares_no_site_with_a_clade_leaves_it_undecided(random):
     assert {"(P,Q)", "(R,S)"} <= set(robust["taxa"])
     assert not robust["taxa"].str.fullmatch(r"\([ABCX],[ABCX]\)").any()
     assert clades.query("cause == 'missing'")["reason"].str.contains("X shares no site").any()
+
+
+def test_a_true_clade_with_a_stretch_of_its_own_is_not_robust(random):
+    alignment = evolve(TREE, 2000, random, kappa=3, shape=1.0)
+    symbols = alignment.symbols.copy()
+    symbols[2:4, BAD] = symbols[2:4, BAD][:, ::-1]
+    row = row_of(judged(replace(alignment, symbols=symbols)), "C", "D")
+    assert (row.status, row.doubt) == ("unsettled", "outlier")
+    assert "where C and D do not match" in row.reason

@@ -174,7 +174,10 @@ def test_the_simulator_draws_patterns_as_often_as_the_kernel_expects(random):
     replicate = MixtureFitter(fitter.model, complete.with_masks(masks))
     replicate.component(Drift).axis = fitter.component(Drift).axis  # that was simulated
     chances = np.exp(replicate.pattern_log_likelihoods(tree, parameters))
-    assert chisquare(replicate.part.patterns.weights, 100_000 * chances).pvalue > 0.001
+    counts = replicate.part.patterns.weights
+    if len(counts) < 4**3:  # the patterns that were never drawn
+        counts, chances = np.append(counts, 0), np.append(chances, 1 - chances.sum())
+    assert chisquare(counts, 100_000 * chances).pvalue > 0.001
 
 
 @pytest.mark.parametrize("name", ["LG+G", "LG+G+P"])
@@ -228,9 +231,8 @@ def test_reference_scores_are_reached(data_dir, name):
 def test_mitochondrial_proteins_get_a_mitochondrial_matrix(dataset):
     alignment = dataset("mito8").at(np.arange(600))
     tree = starting_tree(alignment, 0, seed=1)
-    assert best_matrix(Data.of(alignment), tree, model_named("LG+G"), COMMON_MATRICES).startswith(
-        "mt"
-    )
+    fit = best_matrix(Data.of(alignment), tree, model_named("LG+G"), COMMON_MATRICES)
+    assert fit.model.exchangeabilities.startswith("mt")
 
 
 def test_profiles_are_estimated_where_the_published_ones_do_not_fit(random):

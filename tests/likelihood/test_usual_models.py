@@ -53,7 +53,7 @@ def both_fits(folder, alignment, data, model, *options):
 
 
 DNA_MODELS = (
-    "JC K2P+I HKY+F+G4 TNe+G6 K3Pu+F+I TPM2u+F TPM3+G4 TIM+F TIM2+F+I+G4 TIM3e+R2 TVM+FO+R3"
+    "JC K2P+I HKY+F+G4 TNe+G6 K3Pu+F+I TPM2u+F TPM3+FQ+G4 TIM+F TIM2+F+I+G4 TIM3e+R2 TVM+FO+R3"
 )
 PROTEIN_MODELS = "LG+G4 WAG+F+I+G4 Q.pfam+R3 mtInv+F+G4 Dayhoff+G4 mtZOA+C10+F+G4 JTT+C10+G4"
 

@@ -48,9 +48,10 @@ def test_the_python_examples(monkeypatch):
     assert "artefact" in set(names["found"].tables["clades"]["status"])
 
 
-def test_the_manual_shows_the_benchmarks_own_tables():
-    page = manual.PAGE.read_text()
-    assert page.count("<!--") >= 6
+@pytest.mark.parametrize("path", manual.PAGES, ids=lambda path: path.name)
+def test_the_manual_shows_the_benchmarks_own_tables(path):
+    page = path.read_text()
+    assert "<!--" in page
     assert manual.with_current_tables(page) == page
 
 

@@ -130,7 +130,7 @@ def test_the_users_own_folder_is_refused_before_anything_is_lost(results, file, 
 
 
 def test_a_users_file_where_one_job_hands_on_to_the_next_is_refused(results, file):
-    mine = file("mine", "results/d/work/a/choice.json")
+    mine = file("mine", "results/d/work/a/setup.json")
     with pytest.raises(UserError, match="phylowf did not write it"):
         begin(analyse="a")
     assert mine.read_text() == "mine"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.fit import Fit, fit_from, fit_tree
+from phylowf.likelihood.fit import Fit, fit_from, fit_nesting, fit_tree
 from phylowf.likelihood.inference.scores import deviation
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.optimise.lbfgs import Stopping
@@ -18,13 +18,23 @@ from phylowf.tree.tree import Tree
 _ROUGH = Stopping(policy.MATRIX_TOLERANCE, policy.QUICK_STEPS)
 
 
-def best_matrix(data: Data, tree: Tree, model: Model, matrices: Sequence[str]) -> str:
-    """The amino-acid matrix with which a model fits best. They have equally many parameters."""
+def best_matrix(data: Data, tree: Tree, model: Model, matrices: Sequence[str]) -> Fit:
+    """A rough fit with the best of some amino-acid matrices. They have equally many parameters."""
     models = [replace(model, exchangeabilities=matrix) for matrix in dict.fromkeys(matrices)]
     fits = [first := fit_tree(models[0], data, tree, _ROUGH)]
     starts = [estimate.parameters for estimate in first.estimates]
     fits += [fit_from(other, data, first.tree, starts, _ROUGH, first) for other in models[1:]]
-    return max(fits, key=lambda fit: fit.score).model.exchangeabilities
+    return max(fits, key=lambda fit: fit.score)
+
+
+def needs_own_profiles(published: Fit, sample: Data, share: float) -> bool:
+    """Whether estimated profiles would have the lower AIC on the whole alignment.
+
+    Chance gains half a unit for each parameter at any length. The rest grows with the sites.
+    """
+    own = fit_nesting(replace(published.model, profile_use="estimated"), sample, published, _ROUGH)
+    added = own.parameter_count(sample) - published.parameter_count(sample)
+    return own.log_likelihood - published.log_likelihood - added / 2 > share * added / 2
 
 
 def aic(fit: Fit, data: Data) -> float:

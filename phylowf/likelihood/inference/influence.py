@@ -52,7 +52,8 @@ class Places:
     def standing_out(self, leads: Floats) -> list[Place]:
         """Those whose sum is too high, the most surprising first; and the outlying stretches that
         add to the lead."""
-        is_left, found = np.ones(len(leads), bool), []
+        is_left = np.ones(len(leads), bool)
+        found: list[Place] = []
         least = max(
             policy.LEAST_INFLUENCE, policy.LEAST_INFLUENCE_Z * leads.std() * len(leads) ** 0.5
         )

@@ -29,7 +29,8 @@ from phylowf.verdict.status import (
 
 # The doubts that the confidence cannot see, and which therefore cap it.
 _FORBIDDING = (
-    Doubt.INFLUENCE, Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT
+    Doubt.INFLUENCE, Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.OUTLIER,
+    Doubt.FLAWED_FIT,
 )  # fmt: skip
 
 
@@ -105,6 +106,12 @@ class Judge:
             if comparison := self.votes.comparison(split):
                 yield self._judged(split, comparison)
 
+    def stretches_on(self, split: int) -> list[Place]:
+        """The outlying stretches of just its taxa. The branch lengths are fitted to these too, so
+        the other sites' leads cannot be trusted either."""
+        sides = (split, split ^ self.tree.everything)
+        return [Place(s.columns, taxa=s.taxa) for s in self.evidence.stretches if s.taxa in sides]
+
     def _judged(self, split: int, comparison: Comparison) -> Clade:
         confidence = self.rule.confidence(predictors(self.votes, split))
         influence = self._influence(split, comparison)
@@ -121,6 +128,8 @@ class Judge:
             cause, doubt = "" if is_short else "missing", Doubt.FEW_SITES
         elif self._is_contradicted(comparison.having, split):
             doubt = Doubt.GENE_TREES
+        elif not cause and self.stretches_on(split):
+            doubt = Doubt.OUTLIER
         elif confidence < ROBUST_FROM or split not in self.usual_tree.splits:
             doubt = self._statistical_doubt(split, comparison, cause)
         elif self.evidence.lacking or self.flaws:

@@ -49,6 +49,9 @@ def reason(clade: Clade, comparison: Comparison, judge: Judge, site_map: SiteMap
             return (
                 f"The gene trees more often resolve its branch in another way, though {has_span}."
             )
+        case Doubt.OUTLIER:
+            places = in_prose(list(_places(judge.stretches_on(clade.split), judge, site_map)), 4)
+            return f"Its branch is distorted by {places}; the treatment `masked` hides those cells."
         case Doubt.COMPOSITION | Doubt.RATES:
             return _bias(clade, comparison, judge, shown)
         case Doubt.OUTGROUP:

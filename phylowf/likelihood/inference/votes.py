@@ -76,32 +76,51 @@ class Votes:
         return split_support(self._evidence.scores[model].trees, totals, self._seed)
 
     @cached_property
-    def _common_trees(self) -> list[Tree]:
-        """Those that every model has scored, in the recommended one's order."""
-        scores = self._evidence.scores
-        own = scores[self._evidence.recommended]
-        trees = (own.trees[row] for row in np.argsort(-(own.gains @ self.weights), kind="stable"))
-        return [tree for tree in trees if all(tree in other.rows for other in scores.values())]
+    def _common_trees(self) -> dict[Model, list[Tree]]:
+        """Those that every model has scored, in each one's order."""
+        scores, ranked = self._evidence.scores, {}
+        for model, own in scores.items():
+            order = np.argsort(-(own.gains @ self.weights), kind="stable")
+            trees = (own.trees[row] for row in order)
+            ranked[model] = [t for t in trees if all(t in other.rows for other in scores.values())]
+        return ranked
 
     def comparison(self, split: int) -> Comparison | None:
         """None if the models share no tree with the split, or none without it."""
-        having = next((tree for tree in self._common_trees if split in tree.splits), None)
-        rival = next((tree for tree in self._common_trees if split not in tree.splits), None)
-        if having is None or rival is None:
-            return None
-        leads = {model: own.lead(having, rival) for model, own in self._evidence.scores.items()}
-        return Comparison(having, rival, leads, self.weights)
+        trees = self._common_trees[self._evidence.recommended]
+        having = next((tree for tree in trees if split in tree.splits), None)
+        rival = next((tree for tree in trees if split not in tree.splits), None)
+        return None if having is None or rival is None else self._compared(having, rival)
+
+    def _compared(self, first: Tree, second: Tree) -> Comparison:
+        leads = {model: own.lead(first, second) for model, own in self._evidence.scores.items()}
+        return Comparison(first, second, leads, self.weights)
+
+    @cached_property
+    def _biased_splits(self) -> dict[Model, frozenset[int]]:
+        """Where each one's best tree departs from the recommended model's, if by more than chance.
+
+        A bias also makes the clades around the one that it favours, whose own leads do not show it.
+        """
+        recommended, found = self._evidence.recommended, {}
+        for model, trees in self._common_trees.items():
+            pair = self._compared(trees[0], self._common_trees[recommended][0])
+            is_biased = abs(pair.shift_z(model, recommended)) >= policy.VOTER_Z
+            found[model] = pair.having.splits ^ pair.rival.splits if is_biased else frozenset()
+        return found
 
     def voters(self, split: int) -> list[Model]:
         """The analyses that differ from the recommended model on a clade by no more than chance.
 
         One that differs by more is biased there or, if it sees recoded data, has lost the signal.
-        The longer the alignment, the fewer are left.
+        The longer the alignment, the fewer are left. An average only steadies models of like merit,
+        so data that pay for the hundreds of parameters of their own profiles leave just that model.
         """
         recommended, found = self._evidence.recommended, self.comparison(split)
-        if found is None:
+        if found is None or recommended.estimates_profiles:
             return [recommended]
-        return [m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z]
+        near = (m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z)
+        return [model for model in near if split not in self._biased_splits[model]]
 
     def pooled(self, split: int) -> float:
         """The voters' mean support."""

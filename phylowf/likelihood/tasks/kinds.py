@@ -83,6 +83,17 @@ def full_fits(runner: Runner, best: Fit, starts: Sequence[Fit | Tree]) -> list[F
     return [fit if fit.score > best.score else fit.without_history() for fit in fits]
 
 
+def from_each_other(runner: Runner, leaders: Sequence[Fit]) -> list[Fit]:
+    """Start each from its neighbours' fits. Where their branch is empty, they share a maximum."""
+    found = []
+    for fit in leaders:
+        near = (other for other in leaders if len(other.tree.splits - fit.tree.splits) == 1)
+        again = [fit_like(other, runner.data, fit.tree) for other in near]
+        if (best := max([fit, *again], key=lambda own: own.score)) is not fit:
+            found.append(fit.best_with(best).without_history())
+    return found
+
+
 def general_fit(
     runner: Runner, model: Model, tree: Tree, known: Fit | None, starts: int
 ) -> list[Fit]:

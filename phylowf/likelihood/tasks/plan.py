@@ -162,6 +162,9 @@ class Planner:
             if not model.is_general:
                 yield from self._fully(model, trees[:1])
             yield from self._fully(model, trees, are_ranked=True)
+            if model.is_general:
+                leaders = self.pool.ranking(model)[:fewest]
+                yield from self._fits([task(kinds.from_each_other, leaders)])
 
         yield from together(map(refit_leaders, models))
 
