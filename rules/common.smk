@@ -209,7 +209,7 @@ def evidence(wildcards):
         tables |= {name: output_of(step, name) for name in ("subsets", "taxa")}
     if plan.roles:
         names = "models", "topology_tests", "roots", "adequacy", "clades", "hypotheses"
-        tables |= {name: output_of("likelihood", name) for name in names}
+        tables |= {name: output_of("likelihood", name) for name in (*names, "influence")}
     if "model_test" in plan.stages:
         tables["lrt"] = output_of("model_test", "lrt")
     return {name: path.format(**wildcards) for name, path in tables.items()}

@@ -2,6 +2,9 @@ from phylowf.workflow.job import job
 from phylowf.files.text import read_json, write_json
 from phylowf.tables import read_table, write_table
 from phylowf.verdict.comparison import by_model, distance_table, tree_table
+from phylowf.verdict.files import write_answers
+from phylowf.verdict.judged_tree import JudgedTree
+from phylowf.verdict.phylogeny import with_splits
 from phylowf.verdict.verdict import TABLES, subset_verdict
 from phylowf.workflow.inputs import Inputs
 from phylowf.workflow.record import Plan
@@ -18,3 +21,10 @@ with job(snakemake) as output:
     outgroup = inputs.settings.outgroup
     found = subset_verdict(inputs.subset, plan.only(inputs.seen), trees, tables, outgroup)
     write_json(output.verdict, found.to_json())
+
+    if found.recommended_tree:
+        clades = with_splits(tables["clades"], trees["reversible"], trees["recommended"], outgroup)
+        judged = JudgedTree.of(trees["recommended"], clades, outgroup)
+        folder = output.verdict.parent
+        figures = folder.parents[1] / "figures" / folder.name
+        write_answers(folder, figures, found, judged, inputs.summary["taxa"])

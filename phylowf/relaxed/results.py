@@ -11,8 +11,8 @@ from phylowf.clock.free import Free
 from phylowf.clock.smoothing import Calibrated
 from phylowf.relaxed.chains import Agreement, run_chain
 from phylowf.relaxed.problem import Problem
+from phylowf.tree.annotated import Value, annotated_nexus
 from phylowf.tree.groups import group_text
-from phylowf.tree.newick import newick
 from phylowf.tree.tree import Tree
 
 COLUMNS = [
@@ -87,8 +87,8 @@ def dated_tree(tree: Tree, tip_ages: Floats, ages: pd.DataFrame) -> Tree:
 
 def for_figtree(tree: Tree, ages: pd.DataFrame) -> str:
     """NEXUS, in which FigTree offers the intervals as node bars."""
-    labels = {
-        node: f"[&height={row.age:.6g},height_95%={{{row.age_low:.6g},{row.age_high:.6g}}}]"
+    annotations: dict[int, dict[str, Value]] = {
+        node: {"height": row.age, "height_95%": (row.age_low, row.age_high)}
         for node, row in zip(tree.inner_nodes, ages.itertuples(), strict=True)
     }
-    return f"#NEXUS\nbegin trees;\n  tree dated = [&R] {newick(tree, labels)}\nend;\n"
+    return annotated_nexus(tree, "dated", annotations)

@@ -28,6 +28,17 @@ class DisputedClade(TypedDict):
     support_recommended: float
 
 
+class CladeAnswer(TypedDict):
+    """A paragraph is the question, the answer and the text."""
+
+    number: int
+    name: str
+    question: str
+    answer: str
+    text: str
+    members: list[str]
+
+
 class Hypothesis(TypedDict):
     """The answer is the recommended model's. Only a clade has a status, support and rival."""
 
@@ -57,6 +68,9 @@ class Verdict:
     splits: list[ChangedSplit] = field(default_factory=list)
     moved: list[list[str]] = field(default_factory=list)
     statuses: dict[str, int] = field(default_factory=dict)
+    statuses_in_tree: dict[str, int] = field(default_factory=dict)
+    is_consensus: bool = False
+    answers: list[CladeAnswer] = field(default_factory=list)
     clades: list[DisputedClade] = field(default_factory=list)
     hypotheses: list[Hypothesis] = field(default_factory=list)
     models: list[str] = field(default_factory=list)

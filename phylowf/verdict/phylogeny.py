@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from phylowf import LEVEL
-from phylowf.files.names import taxon_labels
+from phylowf.likelihood.models import CHALLENGES
 from phylowf.tables import number_or_none
 from phylowf.tree.compare import moved_clades
 from phylowf.tree.constraints import as_split
-from phylowf.tree.groups import as_clade, described, group_names
-from phylowf.tree.newick import topology
+from phylowf.tree.groups import group_names
+from phylowf.tree.newick import newick, topology
 from phylowf.tree.tree import Tree
+from phylowf.verdict.answers import Answers
 from phylowf.verdict.conclusion import (
     Answer,
     ChangedSplit,
@@ -24,6 +25,8 @@ from phylowf.verdict.conclusion import (
     TreeChange,
     Verdict,
 )
+from phylowf.verdict.judged_tree import rooted
+from phylowf.verdict.naming import descriptions
 from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Doubt, Status
 
 
@@ -31,8 +34,9 @@ from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Doubt, Status
 class Phylogeny:
     """
     Attributes:
-        usual, recommended: Those models' best trees.
-        tables: `models`, `topology_tests`, `roots`, `adequacy`, `clades` and `hypotheses`.
+        usual, recommended: The usual model's best tree, and the recommended tree.
+        tables: `models`, `topology_tests`, `roots`, `adequacy`, `clades`, `hypotheses` and
+            `influence`.
     """
 
     usual: Tree
@@ -44,14 +48,17 @@ class Phylogeny:
         change = self._change(is_general_omitted="general_model" in found.skipped)
         adequacy = self._under_recommended("adequacy")
         counted = "in_usual or in_recommended or status == 'rejected'"
-        counts = self.clades.drop_duplicates("split").query(counted)["status"]
-        return replace(
+        distinct = self.clades.drop_duplicates("split")
+        is_challenged = all(f"support_{name}" in self.clades for name in CHALLENGES)
+        found = replace(
             found,
             tree=change,
             p_au=None if change in ("not_tested", "too_few_data") else self.p_au,
             splits=list(self._changed_splits()),
             moved=[self.usual.names(c) for c in moved_clades(self.usual, self.recommended)],
-            statuses={status.value: int((counts == status).sum()) for status in Status},
+            statuses=_counts(distinct.query(counted)),
+            statuses_in_tree=_counts(distinct.query("in_recommended")),
+            is_consensus=is_challenged and change != "not_tested",
             clades=list(self._disputed()),
             hypotheses=list(self._hypotheses()),
             models=self.models,
@@ -60,9 +67,12 @@ class Phylogeny:
             adequate=bool(adequacy["adequate"].all()),
             unexplained=[_unexplained(row) for row in adequacy.itertuples() if not row.adequate],
             recommended_tree=topology(self.recommended),
-            supported_tree=topology(self._supported_tree()),
+            supported_tree=self._supported_tree(),
             plausible_trees=self.plausible,
         )
+        influence = self.tables["influence"]
+        answers = Answers(self.clades, influence, found, self.recommended, self.outgroup)
+        return replace(found, answers=list(answers))
 
     @property
     def models(self) -> list[str]:
@@ -109,9 +119,16 @@ class Phylogeny:
             for split in sorted(tree.splits & changed):
                 yield ChangedSplit(model=model, taxa=tree.smaller_side(split))
 
-    def _supported_tree(self) -> Tree:
+    def _supported_tree(self) -> str:
+        """Rooted if there is an outgroup, whose own edge is kept only if it too is firm."""
         is_firm = self.clades["in_recommended"] & (self.clades["confidence"] >= 100 * ROBUST_FROM)
-        return Tree.from_splits(self.usual.taxa, {*self.clades["split"][is_firm]})
+        firm, tree = {*self.clades["split"][is_firm]}, self.recommended
+        if not tree.clade_of(self.outgroup):
+            return topology(Tree.from_splits(tree.taxa, firm))
+        tree = rooted(tree, self.outgroup)
+        doubtful = tree.splits - firm
+        kept = [tree.clades[node] for node in tree.inner_nodes if tree.split(node) not in doubtful]
+        return newick(Tree.from_clades(tree.taxa, kept))
 
     def _disputed(self) -> Iterator[DisputedClade]:
         for row in self.clades[self.clades["status"].isin(DISPUTED)].itertuples():
@@ -171,12 +188,13 @@ def with_splits(
     """`clades.tsv` with each row's `side` and `split` as bits, and a `description` in words."""
     sides = [usual.clade_of({*group_names(taxa)}) for taxa in clades["taxa"]]
     splits = [as_split(side, usual.everything) for side in sides]
-    names, descriptions = taxon_labels(usual.taxa), []
-    for split, name in zip(splits, clades["name"], strict=True):
-        tree = usual if split in usual.splits else recommended
-        descriptions.append(name or described(tree, as_clade(tree, split, outgroup), names))
     bits = {"side": pd.Series(sides, dtype=object), "split": pd.Series(splits, dtype=object)}
-    return clades.assign(**bits, description=descriptions)
+    clades = clades.assign(**bits)
+    return clades.assign(description=descriptions(clades, recommended, outgroup))
+
+
+def _counts(clades: pd.DataFrame) -> dict[str, int]:
+    return {status.value: int((clades["status"] == status).sum()) for status in Status}
 
 
 def _unexplained(check: Any) -> str:

@@ -17,7 +17,17 @@ class Status(StrEnum):
     UNSETTLED = "unsettled"
 
 
-DISPUTED = (Status.ARTEFACT, Status.SUSPECT, Status.RECOVERED)
+ACCUSED = (Status.ARTEFACT, Status.SUSPECT)
+DISPUTED = (*ACCUSED, Status.RECOVERED)
+# Colour-blind readers can tell them apart, and all are dark enough for text.
+COLOURS = {
+    Status.ARTEFACT: "#D55E00",
+    Status.SUSPECT: "#B87A00",
+    Status.RECOVERED: "#0072B2",
+    Status.REJECTED: "#D55E00",
+    Status.ROBUST: "#222222",
+    Status.UNSETTLED: "#707070",
+}
 
 
 class Doubt(StrEnum):

@@ -16,7 +16,7 @@ from phylowf.workflow.record import Plan, Shape
 
 TABLES = (
     "subsets", "taxa", "lrt", "models", "topology_tests", "roots", "adequacy", "clades",
-    "hypotheses",
+    "hypotheses", "influence",
 )  # fmt: skip
 _ASSUMPTIONS: dict[str, Assumptions] = {
     "pass": "hold",

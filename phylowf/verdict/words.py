@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import inf, isnan
+from math import isnan
 from typing import NamedTuple
 
 from phylowf import SMALL_EFFECT
 from phylowf.errors import in_prose, listing
-from phylowf.verdict.conclusion import DisputedClade, Hypothesis, Verdict
-from phylowf.verdict.status import shown_support
+from phylowf.verdict.conclusion import Hypothesis, Verdict
+from phylowf.verdict.status import Status
 from phylowf.workflow.registry import TITLES
 
 _ASSUMPTIONS = {
@@ -24,19 +24,12 @@ _TREE = {
     "not_tested": "the tree was not tested",
     "too_few_data": "there are too few sites to test the tree",
 }
-_ANSWERS = {
-    "supported": "It is in the best tree, and the AU test rejects every tree found without it",
-    "best": "It is in the best tree, but the AU test does not reject every tree without it",
-    "not_rejected": "It is not in the best tree, but the AU test does not reject it",
-    "rejected": "The AU test rejects every tree found with it",
-}
 _TREE_ANSWERS = {
     "best": "the best tree",
     "not_rejected": "not the best tree, but not rejected",
     "rejected": "rejected",
 }
 _MOST_NAMED = 3
-_BELIEVED = 70  # support
 
 
 class Loci(NamedTuple):
@@ -54,7 +47,7 @@ def headline(verdict: Verdict) -> str:
         words += f" (most by {in_prose(verdict.taxa, 3)})"
     tree = _TREE[verdict.tree]
     if _has_statuses(verdict):
-        tree = f"clades under {verdict.recommended_model}: {_counts(verdict)}"
+        tree = _clade_counts(verdict)
     return " ".join([f"{words}; {tree}.", *omissions(verdict)])
 
 
@@ -69,11 +62,22 @@ def omissions(verdict: Verdict) -> list[str]:
 
 
 def findings(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
-    """The clades, the user's hypotheses, the assumptions, and what is unexplained."""
+    """The user's clades, the tree, the accused clades, the assumptions and what is unexplained."""
+    paragraphs = [f"{own['question']} {own['answer']}. {own['text']}" for own in verdict.answers]
+    named = sum(bool(own["name"]) for own in verdict.answers)  # which come first
+    accused, rest = paragraphs[named:][:_MOST_NAMED], len(paragraphs) - named - _MOST_NAMED
+    if rest > 0:
+        accused.append(f"answers.md has {counted(rest, 'further suspect or artefact clade')}.")
+    tree, *remarks = remarks_on_tree(verdict, loci)
+    return [*paragraphs[:named], tree, *accused, *remarks]
+
+
+def remarks_on_tree(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
+    """All the findings but the paragraphs on single clades."""
     found = [
         _tree(verdict),
-        *_disputes(verdict),
-        *map(answer, verdict.hypotheses),
+        *_recovered(verdict),
+        *(_on_users_tree(own) for own in verdict.hypotheses if own["kind"] != "clade"),
         " ".join(filter(None, [_assumptions(verdict), _outliers(verdict), _causes(verdict, loci)])),
         _adequacy(verdict),
     ]
@@ -103,42 +107,42 @@ def short_p(p: float | None) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
-def answer(hypothesis: Hypothesis) -> str:
+def _on_users_tree(hypothesis: Hypothesis) -> str:
     name, kind, found = hypothesis["name"], hypothesis["kind"], hypothesis["answer"]
     if kind == "star":
         return f"Your tree {name.removeprefix('user ')} has no clade, so there was nothing to test."
-    if found == "not_tested":
-        return f"Your clade {name} was not tested: too few taxa on one side of it have data here."
-    p = p_value(hypothesis["p_au_rival" if found in ("supported", "best") else "p_au"])
-    if kind == "clade":
-        return (
-            f"Your clade {name} is {'an ' if hypothesis['status'] == 'artefact' else ''}"
-            f"{hypothesis['status']}, with support {shown_support(hypothesis['support'] or 0)}. "
-            f"{_ANSWERS[found]} ({p})."
-        )
     subject = "Your fixed tree" if kind == "fixed" else f"Your tree {name.removeprefix('user ')}"
     if kind == "constraint":
         subject += ", at its best resolution,"
     if found == "best":
         among = " among its neighbours" if kind == "fixed" else ""
         return f"{subject} is the best tree{among}."
-    return f"{subject} is {_TREE_ANSWERS[found]} (AU test, {p})."
+    return f"{subject} is {_TREE_ANSWERS[found]} (AU test, {p_value(hypothesis['p_au'])})."
 
 
 def _has_statuses(verdict: Verdict) -> bool:
     return len(verdict.models) > 1 and any(verdict.statuses.values())
 
 
-def _counts(verdict: Verdict) -> str:
-    counts = {"robust": 0} | {status: n for status, n in verdict.statuses.items() if n}
-    words = {status: f"{n:,} {status}" for status, n in counts.items()}
-    if "artefact" in words:
-        words["artefact"] = counted(counts["artefact"], "artefact")
-    return ", ".join(words[status] for status in verdict.statuses if status in words)
+def _clade_counts(verdict: Verdict) -> str:
+    inside = verdict.statuses_in_tree
+    if not inside:  # an earlier version's verdict
+        return f"clades: {_counts(verdict.statuses)}"
+    words = f"clades in the recommended tree: {_counts(inside, always='robust')}"
+    outside = _counts({status: n - inside[status] for status, n in verdict.statuses.items()})
+    return f"{words}; not in it: {outside}" if outside else words
+
+
+def _counts(statuses: Mapping[str, int], always: str = "") -> str:
+    return ", ".join(
+        counted(count, status) if status == Status.ARTEFACT else f"{count:,} {status}"
+        for status, count in statuses.items()
+        if count or status == always
+    )
 
 
 def _tree(verdict: Verdict) -> str:
@@ -149,51 +153,40 @@ def _tree(verdict: Verdict) -> str:
         if len(verdict.models) > 1:
             return "The tree has no clade to test."
         return "Whether any clade depends on the usual model's assumptions was not tested."
-    counts = f"Clades: {_counts(verdict)}."
-    if usual == model:
-        others = in_prose(verdict.models[1:])
-        return f"{counts} The usual model, {usual}, fits best by AIC, ahead of {others}."
-    fits = f"{counts} {model} fits better than the usual model, {usual}"
+    counts = f"{_clade_counts(verdict).capitalize()}."
     if verdict.tree == "not_tested":
-        return f"{fits}. The tree was fixed, so only rivals one move away were tried."
+        return (
+            f"{counts} The tree was fixed, so {model} tried it only against rivals one move away."
+        )
+    source = f"the best under {model}"
+    if verdict.is_consensus:
+        source = f"the consensus of the analyses that agree with {model}"
+    origin = f"{counts} That tree is {source}"
     if verdict.tree == "same":
-        return f"{fits}, and gives the same tree."
-    changed = counted(sum(split["model"] == model for split in verdict.splits), "clade")
-    rejects = "and rejects" if verdict.tree == "differs_significantly" else "but does not reject"
+        same = f"the usual model, {usual}, gives the same tree"
+        return f"{origin}, the usual model." if usual == model else f"{origin}, and {same}."
+    changed = counted(len(verdict.splits) // 2, "clade")
+    rejects = "rejects" if verdict.tree == "differs_significantly" else "does not reject"
     moved = [
         " + ".join(taxa) if len(taxa) < 3 else f"{taxa[0]} with {len(taxa) - 1} relatives"
         for taxa in verdict.moved
     ]
     return (
-        f"{fits}. It changes {changed} by moving {in_prose(moved, 4)}, {rejects} the usual tree "
-        f"as a whole (AU test, {p_value(verdict.p_au)})."
+        f"{origin}. It differs in {changed} from the tree of the usual model, {usual}, by moving "
+        f"{in_prose(moved, 4)}. Under {model}, the AU test {rejects} the usual tree as a whole "
+        f"({p_value(verdict.p_au)})."
     )
 
 
-def _disputes(verdict: Verdict) -> Iterator[str]:
-    openings = {
-        "artefact": "Artefacts, which the better model gives up",
-        "suspect": "Suspect, since over half of their lead goes",
-        "recovered": "Recovered in the artefacts' place",
-    }
-    for status, opening in openings.items():
-        own = [clade for clade in verdict.clades if clade["status"] == status]
-        # Of the clades that a model believes, the small ones say most plainly what has changed.
-        own.sort(key=lambda clade: len(clade["taxa"]) if _is_believed(clade) else inf)
-        named = [
-            f"{clade['description']} (clade {clade['number']}: support "
-            f"{shown_support(clade['support_usual'])}, then "
-            f"{shown_support(clade['support_recommended'])})"
-            for clade in own[:_MOST_NAMED]
-        ]
-        if rest := own[_MOST_NAMED:]:
-            named.append(f"and {len(rest)} more")
-        if named:
-            yield f"{opening}: {'; '.join(named)}."
-
-
-def _is_believed(clade: DisputedClade) -> bool:
-    return max(clade["support_usual"], clade["support_recommended"]) >= _BELIEVED
+def _recovered(verdict: Verdict) -> Iterator[str]:
+    own = [clade for clade in verdict.clades if clade["status"] == Status.RECOVERED]
+    # The small ones say most plainly what has changed.
+    own.sort(key=lambda clade: len(clade["taxa"]))
+    named = [f"{c['description']} (confidence {c['confidence']}%)" for c in own[:_MOST_NAMED]]
+    if rest := own[_MOST_NAMED:]:
+        named.append(f"and {len(rest)} more")
+    if named:
+        yield f"Recovered, though the usual model's tree lacks them: {'; '.join(named)}."
 
 
 def _assumptions(verdict: Verdict) -> str:
@@ -246,16 +239,20 @@ def _adequacy(verdict: Verdict) -> str:
 
 def advice(verdict: Verdict, loci: Loci = NO_LOCI) -> str:
     """What to do. It holds no names, so its backticks can only mark settings."""
-    model = verdict.recommended_model
     if verdict.assumptions == "untestable":
         return "Only an alignment in which sequences differ can show whether they hold."
     if _has_statuses(verdict):
-        use = "Use" if verdict.tree != "not_tested" else "Give support from"
-        if not verdict.statuses["robust"]:
-            return f"{use} the {model} tree, but no clade in it is robust: treat it as tentative."
-        if not any(n for s, n in verdict.statuses.items() if s not in ("robust", "rejected")):
-            return f"{use} the {model} tree. All of its clades are robust."
-        return f"{use} the {model} tree. Rely on its robust clades, and on no other."
+        use = "Use the recommended tree"
+        if verdict.tree == "not_tested":
+            use = f"Give support from {verdict.recommended_model}"
+        counts = verdict.statuses_in_tree or verdict.statuses
+        if not counts["robust"] and not counts["recovered"]:
+            return f"{use}, but no clade in it is robust: treat it as tentative."
+        if counts["robust"] == sum(counts.values()):
+            return f"{use}. All of its clades are robust."
+        if counts["recovered"]:
+            return f"{use}. Rely on its robust clades, and give its recovered ones as probable."
+        return f"{use}. Rely on its robust clades, and on no other."
     caution = "Distrust groups of taxa with like composition. " * (verdict.assumptions != "hold")
     if len(verdict.models) > 1:
         return "A tree needs four taxa to have a clade."

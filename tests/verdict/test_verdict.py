@@ -18,6 +18,7 @@ CLADE_COLUMNS = [
     "status",
     "confidence",
 ]
+LEADS = {"lead_recommended": -5.0, "lead_recommended_sd": 2.0, "p_au_recommended": 0.3}
 CHANGED = [
     ("(A,B)", True, False, 100, 2, "artefact", 3),
     ("(A,C)", False, True, 0, 98, "recovered", 96),
@@ -44,8 +45,9 @@ def judged(clades=CHANGED, p_au=(0.3,), p_model_fit=0.01, adequate=True, kind="t
         "roots": pd.DataFrame({"model": model, "p_au": p_au}),
         "adequacy": pd.DataFrame([check | {"model": model, "adequate": adequate}]),
         "clades": pd.DataFrame(clades, columns=CLADE_COLUMNS).assign(
-            name="", cause="", reason="", doubt="", number=range(1, len(clades) + 1)
+            name="", cause="", reason="", doubt="", number=range(1, len(clades) + 1), **LEADS
         ),
+        "influence": pd.DataFrame({"taxa": []}),
         "hypotheses": pd.DataFrame(
             [mine | {"model": name, "p_au": p_au[0], "p_au_rival": None} for name in models]
         ),
@@ -93,7 +95,7 @@ def test_prose_can_call_the_taxa_by_shorter_names():
 def test_a_suspect_clade_is_not_supported_whatever_its_support():
     found = judged(WEAKENED)
     assert (found.recommended_tree, found.supported_tree) == (FIRST, "(A,B,C,(D,E));")
-    assert "Suspect" in findings(found)[1]
+    assert findings(found)[1].startswith("Is A + B a clade? Probably not.")
     assert advice(found).endswith("Rely on its robust clades, and on no other.")
 
 
@@ -112,17 +114,17 @@ def test_a_rejected_clade_is_counted_and_no_support_is_rounded_up_to_95():
         ("(A,E)", False, False, 0, 0, "rejected", 0),
     ]
     text = " ".join(findings(judged([*clades, CHANGED[2]])))
-    assert "1 suspect, 1 rejected, 1 robust" in text
-    assert "support 100, then 94)" in text
+    assert "recommended tree: 1 suspect, 1 robust; not in it: 1 rejected." in text
+    assert "(GTR+G) and 94% under GTR+G+D." in text
 
 
 def test_the_words_name_the_clades_and_the_outlying_taxa():
     found = judged(adequate=False)
     assert (found.usual_model, found.recommended_model, found.taxa) == (USUAL, BETTER, ["C", "A"])
-    assert headline(found).endswith("clades under GTR+G+D: 1 artefact, 1 recovered, 1 robust.")
+    assert headline(found).endswith("tree: 1 recovered, 1 robust; not in it: 1 artefact.")
     text = " ".join([*findings(found), advice(found)])
-    assert "It changes 1 clade by moving " in text
-    assert "A + B (clade 1: support 100, then 2)" in text
+    assert "It differs in 1 clade from the tree of the usual model, GTR+G, by moving " in text
+    assert "Is A + B a clade? No." in text
     assert "Farthest out: C and A (more G and C)." in text
     assert "Even GTR+G+D does not explain these data fully: the taxa's compositions" in text
 

@@ -8,6 +8,7 @@ STAGE = Stage(
     order=70,
     runs="always",
     steps=[
+        # With a likelihood tree, it also writes what `phylowf.verdict.files` lists.
         Step(
             "verdict",
             files("comparison/{subset}", tsv="trees robinson_foulds", json="verdict"),

@@ -1,0 +1,311 @@
+"""The paragraphs, the exported trees and the figure, from one table of clades."""
+
+import io
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from itertools import combinations
+from xml.etree import ElementTree
+
+import dendropy
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from phylowf.files.names import portable_names
+from phylowf.relaxed.results import for_figtree
+from phylowf.tables import read_table
+from phylowf.tree.groups import group_text
+from phylowf.tree.newick import parse_tree, topology
+from phylowf.tree.tree import Tree
+from phylowf.verdict.answers import answers_markdown
+from phylowf.verdict.conclusion import Verdict
+from phylowf.verdict.exports import itol_files, nexus_text
+from phylowf.verdict.figure import figure_files, tree_figure
+from phylowf.verdict.files import write_answers
+from phylowf.verdict.judged_tree import JudgedTree
+from phylowf.verdict.phylogeny import Phylogeny, with_splits
+from phylowf.verdict.words import findings
+
+USUAL = parse_tree("((A:1,C:1):1,(B:1,D:1):1,(E:1,F:1):1);")
+BEST = parse_tree("((A:1,B:1):1,(C:1,D:1):1,(E:1,F:1):1);")
+MODEL = "GTR+G+D"
+AWKWARD = ("3", "a, b: (c)", "1", "O'Neil [x] $y$", "semi;colon", "é|open[")
+needs_ape = pytest.mark.skipif(
+    not shutil.which("Rscript")
+    or subprocess.run(["Rscript", "-e", "library(ape)"], capture_output=True).returncode,
+    reason="needs R with ape",
+)
+
+
+def clade(taxa, status="robust", confidence=99, name="", usual=100.0, richer=100.0, **others):
+    split = {tree: tree.clade_of(taxa) for tree in (USUAL, BEST)}
+    has = {tree: bool({s, s ^ tree.everything} & tree.splits) for tree, s in split.items()}
+    lead = 20.0 if has[BEST] else -20.0
+    row = {"name": name, "taxa": group_text(taxa), "status": status, "confidence": confidence}
+    row |= {"in_usual": has[USUAL], "in_recommended": has[BEST], "cause": "", "doubt": ""}
+    row |= {"reason": "The reason.", "support_usual": usual, "lead_usual": 20.0}
+    row |= {"lead_recommended_sd": 5.0, "p_au_recommended": 0.9 if has[BEST] else 0.001}
+    for role in ("recommended", "drift", "profiles", "heterotachy", "recoded"):
+        row |= {f"support_{role}": richer, f"lead_{role}": lead}
+    return row | others
+
+
+CLADES = [
+    clade("AB", "recovered", 96, name="left", usual=0.0, richer=98.0, doubt="composition"),
+    clade("EF", name="out"),
+    clade("AC", "artefact", 2, richer=1.0, doubt="composition", cause="lineages"),
+    clade("BD", "artefact", 3, richer=1.0, doubt="composition", cause="lineages"),
+    clade("CD", "recovered", 85, usual=0.0, richer=90.0, doubt="composition"),
+]
+
+
+def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
+    clades = pd.DataFrame(rows).assign(number=range(1, len(rows) + 1)).drop(columns=[*without])
+    hypotheses = [
+        {"name": row["name"], "kind": "clade", "model": model, "tree": topology(BEST)}
+        | {"in_best": row["in_recommended"], "p_au": row["p_au_recommended"], "p_au_rival": 0.002}
+        for row in rows
+        for model in ("GTR+G", MODEL)
+    ]
+    columns = ["taxa", "locus", "start", "end", "lead", "lead_without", "model", "kind"]
+    test = {"model": MODEL, "tree": topology(USUAL), "p_au": 0.001, "plausible": False}
+    tables = {
+        "clades": clades,
+        "models": pd.DataFrame({"model": ["GTR+G", MODEL], "chosen": [False, True]}),
+        "topology_tests": pd.DataFrame([test]),
+        "roots": pd.DataFrame([test]),
+        "adequacy": pd.DataFrame([{"model": MODEL, "adequate": True}]),
+        "hypotheses": pd.DataFrame(hypotheses),
+        "influence": pd.DataFrame(places, columns=columns),
+    }
+    return Phylogeny(USUAL, BEST, tables, [*outgroup])
+
+
+def verdict(*args, **options):
+    return phylogeny(*args, **options).added_to(Verdict())
+
+
+def text_of(row, **options):
+    return verdict([row], **options).answers[0]["text"]
+
+
+def judged(outgroup="EF", taxa=BEST.taxa, rows=CLADES):
+    found = JudgedTree.of(BEST, phylogeny(rows, outgroup).clades, [*outgroup])
+    return replace(found, tree=replace(found.tree, taxa=taxa))
+
+
+def test_each_named_or_accused_clade_is_answered_in_the_file_and_the_findings():
+    found = verdict()
+    assert [(own["question"], own["answer"]) for own in found.answers] == [
+        ("Is left a clade?", "Yes"),
+        ("Is out a clade?", "Yes"),
+        ("Is A + C a clade?", "No"),
+        ("Is B + D a clade?", "No"),
+    ]
+    for own in found.answers:
+        assert own["text"] in answers_markdown(found, has_outgroup=True)
+        assert own["text"] in " ".join(findings(found))
+
+
+@pytest.mark.parametrize(
+    ("status", "confidence", "answer"),
+    [
+        ("recovered", 85, "Probably yes"),
+        ("unsettled", 60, "Cannot tell"),
+        ("suspect", 20, "Probably not"),
+        ("rejected", 0, "No"),
+    ],
+)
+def test_the_answer_follows_the_status(status, confidence, answer):
+    assert verdict([clade("AB", status, confidence, "mine")]).answers[0]["answer"] == answer
+
+
+def test_an_artefact_has_its_numbers_and_what_replaces_it():
+    text = verdict().answers[2]["text"]
+    assert "100% under the usual model (GTR+G), 1% when composition may differ among lin" in text
+    assert "20.0 log-likelihood units behind the best without it (standard deviation 5.0)" in text
+    assert "the AU test rejects the trees with it (p = 0.001)" in text
+    assert "The recommended tree has left instead (recovered; confidence 96%)." in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({}, "Composition does not explain this result"),
+        ({"lead_usual": 172.5, "lead_drift": 25.4, "lead_profiles": 30.0}, "172.5 to 25.4"),
+        ({"lead_usual": 30.0, "lead_drift": -30.0}, "30.0 to -30.0"),
+        ({"support_profiles": 60.0}, "may play a part"),
+    ],
+)
+def test_composition_is_cleared_only_if_the_numbers_clear_it(changes, words):
+    text = text_of(clade("EF", name="mine", **changes))
+    assert words in text
+    assert ("does not explain" in text) == (not changes)
+
+
+def test_composition_is_not_cleared_without_a_test():
+    text = text_of(clade("EF", name="mine"), without=["support_drift", "support_profiles"])
+    assert "The effect of composition was not tested." in text
+
+
+def test_every_locus_on_which_a_clade_hangs_is_named():
+    places = [("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus") for n in range(1, 6)]
+    text = text_of(clade("AC", "suspect", 20, doubt="influence"), places=places)
+    assert "(gene1, gene2, gene3, gene4 and gene5) give 50.0 log-likelihood units for it" in text
+    assert "7.0 log-likelihood units behind" in text
+
+
+def test_an_untested_clade_gets_its_reason_alone():
+    row = clade("A", "unsettled", np.nan, "lone", lead_recommended=np.nan)
+    (own,) = verdict([row, CLADES[4]]).answers
+    assert (own["answer"], own["text"]) == ("Cannot tell", "The reason.")
+
+
+def test_a_name_is_not_taken_for_markdown():
+    text = answers_markdown(verdict([clade("EF", name="_a_b* <i>[x]")]), has_outgroup=True)
+    assert r"**Is \_a_b\* \<i>\[x\] a clade? Yes.**" in text
+
+
+def random_case(count):
+    """A tree with many very short edges, and a row for each of its splits."""
+    random = np.random.default_rng(count)
+    free, clades = [1 << taxon for taxon in range(count)], []
+    while len(free) > 3:
+        clades.append(sum(free.pop(random.integers(len(free))) for _ in range(2)))
+        free.append(clades[-1])
+    tree = Tree.from_clades(tuple(f"Genus_species_{n:03}" for n in range(count)), clades)
+    tree = tree.with_lengths(random.exponential(0.3, tree.root) ** 2)
+    statuses = [("robust", 99), ("robust", 97), ("unsettled", 61), ("recovered", 88)]
+    statuses.append(("suspect", 20))
+    rows = [
+        clade("AB", *statuses[random.integers(5)], f"group {n}" * (n % (count // 4) == 2))
+        | {"taxa": group_text(tree.names(side)), "number": n + 1}
+        for n, side in enumerate(clades)
+    ]
+    table = with_splits(pd.DataFrame(rows), tree, tree, tree.taxa[:1])
+    return table, JudgedTree.of(tree, table, tree.taxa[:1])
+
+
+def test_no_two_clades_get_the_same_words():
+    table, _ = random_case(100)
+    assert table["description"].is_unique
+    rows = [clade("AB", name="C + D"), clade("CD")]
+    assert [*phylogeny(rows, "F").clades["description"]] == [
+        "C + D",
+        "C + D (clade 2)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("outgroup", "rows", "tree"),
+    [
+        ("EF", CLADES, "(((A,B),C,D),(E,F));"),
+        ("A", CLADES, "(A,(B,(C,D,(E,F))));"),
+        ("EF", [CLADES[0], clade("EF", "unsettled", 50)], "((A,B),C,D,E,F);"),
+        ("", CLADES, "(A,B,(C,D,(E,F)));"),
+    ],
+)
+def test_the_supported_tree_is_rooted_on_the_outgroup(outgroup, rows, tree):
+    assert verdict(rows, outgroup).supported_tree == tree
+
+
+def annotations_by_clade(text):
+    tree = dendropy.Tree.get(data=text, schema="nexus", preserve_underscores=True)
+    return tree.is_rooted, {
+        frozenset(leaf.taxon.label for leaf in node.leaf_nodes()): node.annotations.values_as_dict()
+        for node in tree.internal_nodes()
+    }
+
+
+def test_dendropy_finds_each_annotation_on_its_node_whatever_the_names():
+    rows = [CLADES[0] | {"name": 'my [own], "x=y"'}, *CLADES[1:]]
+    is_rooted, found = annotations_by_clade(nexus_text(judged(taxa=AWKWARD, rows=rows)))
+    left, right = found[frozenset(AWKWARD[:2])], found[frozenset(AWKWARD[2:4])]
+    assert is_rooted
+    assert (left["clade"], left["confidence"], left["support"]) == ("my _own__ _x_y_", "96", "98")
+    assert (right["status"], right["confidence"], "clade" in right) == ("recovered", "85", False)
+    assert found[frozenset(portable_names(AWKWARD)[4:])]["clade"] == "out"
+    assert "clade" not in found[frozenset(AWKWARD[:4])]
+
+
+def test_a_group_that_holds_the_root_does_not_name_the_others():
+    names = {own.name for own in judged("A").nodes.values()}
+    assert names == {"all but left", "out", ""}
+
+
+def dated_nexus():
+    tree = judged(taxa=AWKWARD).tree
+    ages = [float(tree.clades[node]) for node in tree.inner_nodes]
+    return for_figtree(tree, pd.DataFrame({"age": ages, "age_low": 1.0, "age_high": 99.0}))
+
+
+def test_a_dated_tree_has_its_ages_on_the_right_nodes():
+    _, found = annotations_by_clade(dated_nexus())
+    assert found[frozenset(AWKWARD[2:4])] == {"height": "12", "height_95%": ["1", "99"]}
+
+
+@needs_ape
+@pytest.mark.parametrize("text", [nexus_text(judged(taxa=AWKWARD)), dated_nexus()], ids="12")
+def test_ape_reads_the_tips_and_the_clades(tmp_path, text):
+    (tmp_path / "tree.nex").write_text(text)
+    program = (
+        't <- ape::read.nexus("tree.nex"); cat(t$tip.label[c(1, 3)], "\\n"); '
+        'for (p in ape::prop.part(t)) cat(sort(p), "\\n")'
+    )
+    done = subprocess.run(["Rscript", "-e", program], cwd=tmp_path, capture_output=True, check=True)
+    tips, *clades = (line.replace(" ", "") for line in done.stdout.decode().splitlines())
+    assert (tips, {*clades}) == ("31", {"123456", "1234", "12", "34", "56"})
+
+
+def test_itols_files_point_at_the_nodes_of_its_tree():
+    files = itol_files(judged(taxa=AWKWARD))
+    assert not re.search(r"['|\[]", files["tree.nwk"])
+    tree = dendropy.Tree.get(data=files["tree.nwk"], schema="newick", preserve_underscores=True)
+    rows = {
+        name: pd.read_csv(io.StringIO(text.partition("\nDATA\n")[2]), sep="\t", header=None)
+        for name, text in files.items()
+        if name != "tree.nwk"
+    }
+    label_of = dict(rows["labels.txt"].to_numpy())
+    below = {
+        node.label: {label_of[leaf.taxon.label] for leaf in node.leaf_nodes()}
+        for node in tree.internal_nodes()
+    }
+    texts = {text: below[node] for node, text, *_ in rows["confidence.txt"].to_numpy()}
+    assert (texts["left 96"], texts["85"]) == ({*AWKWARD[:2]}, {*AWKWARD[2:4]})
+    assert [*rows["status.txt"][0]] == [*rows["confidence.txt"][0]]
+
+
+@pytest.mark.parametrize("count", [15, 100, 500])
+def test_no_text_in_the_figure_covers_another_or_leaves_the_page(count):
+    figure = tree_figure(random_case(count)[1])
+    figure.set_dpi(144)
+    renderer, texts = FigureCanvasAgg(figure).get_renderer(), figure.axes[0].texts
+    boxes = [text.get_window_extent(renderer).padded(-1) for text in texts]
+    assert len(texts) >= 2 * count - 3
+    assert min(text.get_size() for text in texts) >= 6
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+
+
+def test_the_figure_holds_names_as_text_and_is_the_same_each_time():
+    tree = judged(taxa=AWKWARD, rows=[*CLADES, clade("AD", "rejected", 0, "<mine>")])
+    files = figure_files(tree)
+    texts = {text.strip() for text in ElementTree.fromstring(files["svg"]).itertext()}
+    assert {*AWKWARD, "left", "96", "Not in this tree: <mine> (rejected, 0)."} <= texts
+    assert files["pdf"].startswith(b"%PDF")
+    assert files == figure_files(tree)
+
+
+def test_a_tree_in_the_gene_trees_spelling_is_written_only_if_that_differs(tmp_path):
+    for name, taxa in (("plain", BEST.taxa), ("awkward", AWKWARD)):
+        write_answers(tmp_path / name, tmp_path / "figures", verdict(), judged(taxa=taxa), taxa)
+    assert not (tmp_path / "plain/portable.nwk").exists()
+    labels = tuple(portable_names(AWKWARD))
+    tree = parse_tree((tmp_path / "awkward/portable.nwk").read_text(), labels)
+    assert tree.splits == BEST.splits
+    table = read_table(tmp_path / "awkward/names.tsv")
+    assert ((*table["taxon"],), (*table["label"],)) == (AWKWARD, labels)
