@@ -18,8 +18,8 @@ from phylowf.verdict.status import ACCUSED, ROBUST_FROM, Doubt, Status, shown_su
 from phylowf.verdict.words import counted, p_value, remarks_on_tree
 
 _ANSWERS = {
-    Status.ROBUST: ("Yes", "The clade is robust"),
-    Status.RECOVERED: ("Yes", "The clade is recovered once the usual model is improved on"),
+    Status.ROBUST: ("Yes", "The grouping is robust"),
+    Status.RECOVERED: ("Yes", "Better-fitting models recover the grouping"),
     Status.UNSETTLED: ("Cannot tell", "These data do not settle it"),
     Status.SUSPECT: ("Probably not", "The grouping is suspect"),
     Status.ARTEFACT: ("No", "The grouping is an artefact of the usual analysis"),
@@ -34,7 +34,7 @@ _CHALLENGES = {
 _OF_COMPOSITION = {"drift": "lineages", "profiles": "sites"}
 _SLIGHT_SUPPORT_CHANGE = 10  # percentage points
 _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
-_MOST_LISTED = 12
+_MOST_LISTED = 6
 _NAMED_BY_REASON = 4  # loci or stretches
 _TERMS = (
     "Support is the percentage of bootstrap replicates that have the clade, with the sites' "
@@ -64,27 +64,25 @@ class Answers:
         for row in self.clades.itertuples():
             if row.name or row.status in ACCUSED:
                 side = row.side if row.name else as_clade(self.tree, row.split, self.outgroup)
-                answer, sentences = self._answer(row, self.tree.names(side))
+                answer, sentences = self._answer(row)
                 yield CladeAnswer(
                     number=row.number,
                     name=row.name,
-                    question=f"Is {_subject(row)} a clade?",
+                    question=f"Is {_subject(row, self.tree.names(side))} a clade?",
                     answer=answer,
                     text=" ".join(filter(None, sentences)),
                     members=self.tree.names(side),
                 )
 
-    def _answer(self, row: Any, taxa: list[str]) -> tuple[str, list[str]]:
+    def _answer(self, row: Any) -> tuple[str, list[str]]:
         if pd.isna(row.lead_recommended):
             return "Cannot tell", [row.reason]
         answer, judgement = _ANSWERS[Status(row.status)]
         if row.status == Status.RECOVERED and row.confidence < 100 * ROBUST_FROM:
             answer = "Probably yes"
         confidence = f"{row.confidence:.0f}%" if row.confidence else "below 1%"
-        is_listed = row.name and len(taxa) <= _MOST_LISTED
-        size = in_prose(taxa, _MOST_LISTED) if is_listed else counted(len(taxa), "taxon", "taxa")
         return answer, [
-            f"{judgement} ({size}; confidence {confidence}).",
+            f"{judgement} (confidence that it is a true clade: {confidence}).",
             row.reason,
             self._places(row),
             self._support(row),
@@ -162,9 +160,11 @@ class Answers:
         )
 
 
-def _subject(row: Any) -> str:
-    is_numbered = not row.name and row.description.startswith(f"clade {row.number} (")
-    return str(row.description).replace("clade", "group", int(is_numbered))
+def _subject(row: Any, taxa: Sequence[str]) -> str:
+    if not row.name:  # "Is clade 7 a clade?" would answer itself
+        return re.sub(rf"^clade(?= {row.number} \()", "group", row.description)
+    listed = in_prose(taxa, _MOST_LISTED) if len(taxa) <= _MOST_LISTED else f"{len(taxa):,} taxa"
+    return f"{row.name} ({listed})"
 
 
 def _composition(row: Any) -> str:
@@ -220,7 +220,8 @@ def answers_markdown(verdict: Verdict, has_outgroup: bool) -> str:
     blocks += ["## The tree as a whole", _as_text(" ".join(remarks_on_tree(verdict)))]
     if not has_outgroup:
         blocks.append("No outgroup was given, so each clade is one side of an unrooted split.")
-    return "\n\n".join([*blocks, "## Terms", _TERMS]) + "\n"
+    models = _as_text(f"Models fitted, the usual one first: {', '.join(verdict.models)}.")
+    return "\n\n".join([*blocks, "## Terms", f"{_TERMS} {models}"]) + "\n"
 
 
 def _as_text(words: str) -> str:

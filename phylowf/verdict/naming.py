@@ -31,7 +31,9 @@ def descriptions(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str
 
 
 def _by_members(clade: int, labels: Sequence[str], groups: Mapping[int, str], number: int) -> str:
-    """All its members, with the user's groups for theirs; or else a few, and the row's number."""
+    """Its members; if they are many, the user's groups among them; or a few, and its number."""
+    if clade.bit_count() <= _MOST_PARTS:
+        return " + ".join(labels[taxon] for taxon in members(clade))
     parts, rest = [], clade
     for group in sorted(groups, key=int.bit_count, reverse=True):
         if group & rest == group:

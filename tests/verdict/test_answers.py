@@ -100,8 +100,8 @@ def judged(outgroup="EF", taxa=BEST.taxa, rows=CLADES):
 def test_each_named_or_accused_clade_is_answered_in_the_file_and_the_findings():
     found = verdict()
     assert [(own["question"], own["answer"]) for own in found.answers] == [
-        ("Is left a clade?", "Yes"),
-        ("Is out a clade?", "Yes"),
+        ("Is left (A and B) a clade?", "Yes"),
+        ("Is out (E and F) a clade?", "Yes"),
         ("Is A + C a clade?", "No"),
         ("Is B + D a clade?", "No"),
     ]
@@ -166,7 +166,7 @@ def test_an_untested_clade_gets_its_reason_alone():
 
 def test_a_name_is_not_taken_for_markdown():
     text = answers_markdown(verdict([clade("EF", name="_a_b* <i>[x]")]), has_outgroup=True)
-    assert r"**Is \_a_b\* \<i>\[x\] a clade? Yes.**" in text
+    assert r"**Is \_a_b\* \<i>\[x\] (E and F) a clade? Yes.**" in text
 
 
 def random_case(count):
