@@ -116,8 +116,8 @@ class _Drawing:
         for node, level in self._levels.items():
             needed = _width(self._names[node], self._size, "bold") + 12
             columns[level + 1] = max(columns[level + 1], needed)
-        has_numbers = any(own.status in ACCUSED for own in judged.nodes.values())
-        room = _LABEL_ROOM * (2.5 if has_numbers else 1)
+        self._has_numbers = any(own.status in ACCUSED for own in judged.nodes.values())
+        room = _LABEL_ROOM * (2.5 if self._has_numbers else 1)
         reach = max(_WIDTH - 2 * _MARGIN - room - columns.sum(), _NARROWEST_TREE)
         self._columns = _MARGIN + reach + room + np.append(0, columns.cumsum())
 
@@ -149,6 +149,8 @@ class _Drawing:
 
     def _caption(self) -> list[str]:
         notes = ["Numbers at nodes are confidence: the chance in percent that the clade is true."]
+        if self._has_numbers:
+            notes.append("A suspect clade or an artefact also has its number in clades.tsv.")
         if not self._judged.has_outgroup:
             notes.append("No outgroup was given, so the root is only for display.")
         if absent := self._judged.absent:
@@ -202,7 +204,7 @@ class _Drawing:
         step, y = float(ticks[1] - ticks[0]), self._bottom + 12
         end = _MARGIN + step * self._scale
         self._axes.plot([_MARGIN, end], [y, y], color=_INK, lw=1)
-        words = f"{step:g} substitutions per site"
+        words = f"{step:g} substitution{'s' * (step != 1)} per site"
         self._axes.text(end + 5, y, words, size=7, va="center_baseline")
         for line, note in enumerate(self._notes):
             self._axes.text(_MARGIN, y + 20 + 9.5 * line, note, size=7)
