@@ -15,7 +15,7 @@ from phylowf.tree.groups import as_clade
 from phylowf.tree.tree import Tree
 from phylowf.verdict.conclusion import CladeAnswer, Verdict
 from phylowf.verdict.status import ACCUSED, ROBUST_FROM, Doubt, Status, shown_support
-from phylowf.verdict.words import counted, p_value, remarks_on_tree
+from phylowf.verdict.words import counted, p_value, remarks_on_tree, tree_name
 
 _ANSWERS = {
     Status.ROBUST: ("Yes", "The grouping is robust"),
@@ -80,9 +80,12 @@ class Answers:
         answer, judgement = _ANSWERS[Status(row.status)]
         if row.status == Status.RECOVERED and row.confidence < 100 * ROBUST_FROM:
             answer = "Probably yes"
-        confidence = f"{row.confidence:.0f}%" if row.confidence else "below 1%"
+        if row.doubt == Doubt.INCOMPLETE:
+            judgement = "The models that were fitted cannot settle it"
+        # The confidence of a clade that hangs on some sites is that of the other sites.
+        basis = ", judged without the sites named below" * (row.doubt == Doubt.INFLUENCE)
         return answer, [
-            f"{judgement} (confidence that it is a true clade: {confidence}).",
+            f"{judgement} (confidence that it is a true clade{basis}: {_confidence(row)}).",
             row.reason,
             self._places(row),
             self._support(row),
@@ -140,23 +143,23 @@ class Answers:
         return f"{lead}, and {_au(p, 'with')}."
 
     def _place_in_tree(self, row: Any) -> str:
-        outgroup = self.tree.clade_of(self.outgroup)
+        outgroup, tree = self.tree.clade_of(self.outgroup), tree_name(self.verdict)
         note = ""
         if row.name and row.side & outgroup and row.side & ~outgroup:
             note = " It holds part or all of the outgroup, so this answer is about a bipartition."
         if row.in_recommended:
-            return f"It is in the recommended tree.{note}"
+            return f"It is in {tree}.{note}"
         rivals = [
             rival
             for rival in self.clades[self.clades["in_recommended"]].itertuples()
             if not are_compatible(row.split, rival.split)
         ]
         if not rivals:
-            return f"It is not in the recommended tree.{note}"
+            return f"It is not in {tree}.{note}"
         rival = max(rivals, key=lambda own: (own.confidence, -own.side.bit_count()))
         return (
-            f"The recommended tree has {rival.description} instead "
-            f"({rival.status}; confidence {rival.confidence:.0f}%).{note}"
+            f"{tree.capitalize()} has {rival.description} instead "
+            f"({rival.status}; confidence {_confidence(rival)}).{note}"
         )
 
 
@@ -191,6 +194,10 @@ def _composition(row: Any) -> str:
             f"log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}."
         )
     return f"Composition does not explain this result: {allowing} {effect}."
+
+
+def _confidence(row: Any) -> str:
+    return f"{row.confidence:.0f}%" if row.confidence else "below 1%"
 
 
 def _percent(support: float) -> str:

@@ -124,6 +124,12 @@ def _on_users_tree(hypothesis: Hypothesis) -> str:
     return f"{subject} is {_TREE_ANSWERS[found]} (AU test, {p_value(hypothesis['p_au'])})."
 
 
+def tree_name(verdict: Verdict) -> str:
+    """A tree that the user fixed is judged, but nothing recommends it."""
+    is_fixed = any(own["kind"] == "fixed" for own in verdict.hypotheses)
+    return "the fixed tree" if is_fixed else "the recommended tree"
+
+
 def _has_statuses(verdict: Verdict) -> bool:
     return len(verdict.models) > 1 and any(verdict.statuses.values())
 
@@ -132,7 +138,7 @@ def _clade_counts(verdict: Verdict) -> str:
     inside = verdict.statuses_in_tree
     if not inside:  # an earlier version's verdict
         return f"clades: {_counts(verdict.statuses)}"
-    words = f"clades in the recommended tree: {_counts(inside, always='robust')}"
+    words = f"clades in {tree_name(verdict)}: {_counts(inside, always='robust')}"
     outside = _counts({status: n - inside[status] for status, n in verdict.statuses.items()})
     return f"{words}; not in it: {outside}" if outside else words
 

@@ -155,6 +155,7 @@ def test_every_locus_on_which_a_clade_hangs_is_named():
     places = [("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus") for n in range(1, 6)]
     text = text_of(clade("AC", "suspect", 20, doubt="influence"), places=places)
     assert "(gene1, gene2, gene3, gene4 and gene5) give 50.0 log-likelihood units for it" in text
+    assert "judged without the sites named below: 20%" in text
     assert "7.0 log-likelihood units behind" in text
 
 

@@ -81,6 +81,12 @@ def test_a_tree_that_one_root_spares_is_spared_everywhere():
     assert (FIRST in spared.plausible_trees, spared.hypotheses[0]["p_au"]) == (True, 0.2)
 
 
+def test_a_fixed_tree_is_not_called_recommended():
+    found = judged(WEAKENED, kind="fixed")
+    assert "It is in the fixed tree." in found.answers[0]["text"]
+    assert "recommended" not in " ".join([headline(found), *findings(found), advice(found)])
+
+
 def test_a_star_is_not_called_the_best_tree():
     found = judged(kind="star")
     assert found.hypotheses[0]["answer"] == "not_tested"
