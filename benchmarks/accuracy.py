@@ -207,9 +207,4 @@ CASES = (
 )  # fmt: skip
 
 if __name__ == "__main__":
-    main(
-        {"accuracy.tsv": CASES}
-        | artefacts.TABLES
-        | referee.TABLES
-        | history.TABLES
-    )
+    main({"accuracy.tsv": CASES} | artefacts.TABLES | referee.TABLES | history.TABLES)

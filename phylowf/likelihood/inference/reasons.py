@@ -10,7 +10,7 @@ from phylowf.likelihood.inference.judgement import Clade, Influence, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.models import Model
 from phylowf.tree.tree import members
-from phylowf.verdict.status import Doubt, shown_support
+from phylowf.verdict.status import ROBUST_FROM, Doubt, shown_support
 
 _LACKING = {
     "drift": "composition by lineage",
@@ -61,6 +61,8 @@ def reason(clade: Clade, comparison: Comparison, judge: Judge, site_map: SiteMap
                 f"The analyses disagree: its support is {shown[most]} {_under(most, judge)}, but "
                 f"{shown[least]} {_under(least, judge)}."
             )
+        case Doubt.WEAK_SIGNAL if clade.confidence >= ROBUST_FROM:
+            return f"The usual tree lacks it, though {has_span}."
         case Doubt.WEAK_SIGNAL if shares[most] < 0.05:
             return f"No analysis favours it: {has_span}."
         case Doubt.WEAK_SIGNAL:
