@@ -1,7 +1,7 @@
 """What a page is made of. The templates escape every string."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -104,13 +104,68 @@ class Folded(NamedTuple):
     blocks: "list[Table | TreeText]"
 
 
-Block = Picture | Table | TreeText | Folded | str
+class Card(NamedTuple):
+    """All that is shown of a chosen clade.
+
+    Attributes:
+        side: Its members, as bits.
+        presence: A sentence on which trees have it.
+        analyses: The purpose, model, support and lead of each.
+    """
+
+    number: int
+    title: str
+    side: int
+    members: Sequence[str]
+    status: str
+    confidence: int
+    presence: str
+    reason: str
+    analyses: Sequence[tuple[str, str, str, str]]
+    places: Sequence[str]
+    notes: Sequence[str]
+
+
+class Tip(NamedTuple):
+    taxon: int
+    name: str
+    label: str
+    row: float
+
+
+class Branch(NamedTuple):
+    """Attributes: across: In percent of the way from the root to the tips."""
+
+    parent_across: float
+    parent_row: float
+    across: float
+    row: float
+    card: Card | None
+
+
+class Cladogram(NamedTuple):
+    """
+    Attributes:
+        levels: The most branches between the root and a tip.
+        absent: The cards of the clades that this tree lacks.
+    """
+
+    caption: str
+    tips: Sequence[Tip]
+    branches: Sequence[Branch]
+    levels: int
+    cards: Sequence[Card]
+    absent: Sequence[Card]
+
+
+Block = Picture | Table | TreeText | Folded | Cladogram | str
 
 
 class Section(NamedTuple):
     title: str
     blocks: list[Block]
     is_folded: bool = False
+    precedes_verdict: bool = False
 
 
 def pictures(sections: Iterable[Section]) -> list[Picture]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -9,18 +10,29 @@ import pandas as pd
 from phylowf.errors import in_prose
 from phylowf.files.names import short_names
 from phylowf.files.text import read_text
-from phylowf.likelihood.models import model_named
-from phylowf.report import models
-from phylowf.report.blocks import Block, Cell, Folded, Picture, Section, Table, TreeText
+from phylowf.report import evidence, models
+from phylowf.report.blocks import (
+    Block,
+    Card,
+    Cell,
+    Cladogram,
+    Folded,
+    Picture,
+    Section,
+    Table,
+    TreeText,
+)
+from phylowf.report.cladogram import cladogram
 from phylowf.report.composition import Colouring
 from phylowf.report.figures.faces import Face, Mark, face_to_face, is_overlong, with_one_root
 from phylowf.report.figures.leads import Lead, lead_figure
+from phylowf.report.figures.trees import for_display
 from phylowf.report.results import Results
 from phylowf.tree.groups import as_clade, described
 from phylowf.tree.newick import parse_trees
 from phylowf.tree.tree import Tree
 from phylowf.verdict.phylogeny import with_splits
-from phylowf.verdict.status import DISPUTED, Status, shown_support
+from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Status, shown_support
 from phylowf.verdict.words import short_p
 
 _MOST_FIGURES = 10
@@ -31,6 +43,13 @@ _ANSWERS = {
     "not_rejected": "not rejected",
     "rejected": "rejected",
     "not_tested": "not tested",
+}
+# By whether the usual and the recommended tree have a clade.
+_TREES = {
+    (True, True): ("both", "The usual and the recommended tree both have it."),
+    (True, False): ("usual", "The usual tree has it, but the recommended tree does not."),
+    (False, True): ("recommended", "The recommended tree has it, but the usual tree does not."),
+    (False, False): ("neither", "Neither the usual nor the recommended tree has it."),
 }
 _MEANINGS = {
     Status.ARTEFACT: "the usual model made it",
@@ -44,9 +63,12 @@ _MEANINGS = {
 
 def opening(results: Results) -> list[Section]:
     clades = Clades(results)
+    rests_on = [*clades.leads(), *evidence.influence_blocks(results, clades.table)]
     return [
+        Section("The recommended tree", [clades.cladogram()], precedes_verdict=True),
         Section("Which clades can you rely on?", list(clades.overview())),
-        Section("What does each disputed clade rest on?", list(clades.leads())),
+        Section("What does each disputed clade rest on?", rests_on),
+        Section("Do any sequences look wrong?", list(evidence.outlier_blocks(results))),
         models.section(results),
     ]
 
@@ -58,6 +80,7 @@ class Clades:
         self._trees = {role: results.best_tree(role) for role in ("reversible", "recommended")}
         self._names = short_names(self._trees["reversible"].taxa)
         self._is_compared = self._verdict.usual_model != self._verdict.recommended_model
+        self._analyses = evidence.analyses(self._verdict)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -68,6 +91,36 @@ class Clades:
         )
         table = table[table["lead_recommended"].notna()]
         return table.assign(is_listed=(table["name"] != "") | table["status"].isin(DISPUTED))
+
+    def cladogram(self) -> Cladogram:
+        tree = for_display(self._trees["recommended"], self._outgroup)
+        caption = (
+            "Each number is a clade's confidence: the estimated chance, in percent, that it is "
+            "true. Branch lengths are not drawn."
+        )
+        if not tree.clade_of(self._outgroup):
+            caption += (
+                " No outgroup was given, so the root is only for display, and a clade may lie on "
+                "either side of its branch."
+            )
+        return cladogram(tree, [self._card(row) for row in self.table.itertuples()], caption)
+
+    def _card(self, row: Any) -> Card:
+        tree, side = self._clade(row)
+        influence = self._results.table("comparison", "influence")
+        return Card(
+            number=row.number,
+            title=row.description,
+            side=side,
+            members=tree.names(side),
+            status=row.status,
+            confidence=int(row.confidence),
+            presence=_TREES[row.in_usual, row.in_recommended][1],
+            reason=row.reason,
+            analyses=evidence.by_analysis(row, self._analyses),
+            places=list(evidence.places(influence[influence["taxa"] == row.taxa])),
+            notes=[*filter(None, [self._rivalry(row)]), *evidence.measures(row)],
+        )
 
     def overview(self) -> Iterator[Block]:
         listed, others = self.table[self.table["is_listed"]], self.table[~self.table["is_listed"]]
@@ -99,37 +152,33 @@ class Clades:
             status=[Cell(status, kind=status) for status in rows["status"]],
             support=[Cell(text, kind="number") for text in change("support", shown_support)],
             lead=[Cell(text, kind="number") for text in change("lead", "{:z,.1f}".format)],
-            shift_z=[
-                Cell(f"{z:z.1f}", kind="number") if self._is_compared else ""
-                for z in rows["shift_z"]
-            ],
+            trees=[_TREES[row.in_usual, row.in_recommended][0] for row in rows.itertuples()],
+            reason=[Cell(reason, kind="sentence") for reason in rows["reason"]],
         )
         meanings = [f"{s.capitalize()}: {_MEANINGS[s]}." for s in Status if s in {*rows["status"]}]
         if len(self._verdict.models) == 1:
             meanings = ["Only the usual model was fitted, so no clade was tested for an artefact."]
         caption = (
+            "Confidence is the estimated chance, in percent, that the clade is true. "
             "Support is in percent of bootstrap replicates, and the lead is in log-likelihood "
             "over the strongest tree without the clade."
         )
         if self._is_compared:
             caption += (
                 f" Arrows go from {self._verdict.usual_model} to "
-                f"{self._verdict.recommended_model}, and z is the lead's fall in standard "
-                "deviations. Both models score the two trees that the second one prefers, with the "
-                "clade and without it, so the first lead need not agree with the first support."
+                f"{self._verdict.recommended_model}. Both score the two trees that the second "
+                "prefers, with the clade and without it, so the first lead need not agree with the "
+                "first support."
             )
         if not self._trees["recommended"].clade_of(self._outgroup):
             caption += (
                 " With no outgroup, a clade is only one side of a split: the root may lie in it."
             )
         headings = {"number": "No.", "clade": "Clade (open it for its members)", "status": "Status"}
-        headings |= {
-            "support": "Support",
-            "lead": "Lead",
-            "shift_z": "z",
-            "confidence": "Confidence",
-        }
-        headings["reason"] = "Reason"
+        headings |= {"confidence": "Confidence", "trees": "In which tree"}
+        if "support_given" in rows:
+            headings["support_given"] = "Your support"
+        headings |= {"support": "Support", "lead": "Lead", "reason": "Reason"}
         return Table.of(
             shown,
             headings,
@@ -170,26 +219,30 @@ class Clades:
             headings,
             f"Your hypotheses, under {self._verdict.recommended_model}.",
             "A p-value below 0.05 rejects. A clade, or a tree with polytomies, stands for the best "
-            "tree that agrees with it.",
+            "tree that agrees with it. The best tree is this one model's, and can differ from the "
+            "recommended tree.",
             most=100,
             is_wide=True,
         )
 
     def _faces(self) -> Picture:
         verdict, colouring = self._verdict, Colouring(self._results)
-        titles = {"reversible": f"Usual model: {verdict.usual_model}"} if self._is_compared else {}
-        titles["recommended"] = f"Recommended model: {verdict.recommended_model}"
+        is_pair = self._is_compared or self._trees["reversible"] != self._trees["recommended"]
+        titles = {"reversible": f"Usual tree: {verdict.usual_model}"} if is_pair else {}
+        titles["recommended"] = f"Recommended tree: {verdict.recommended_model}"
         rooted = with_one_root([self._trees[role] for role in titles], self._outgroup)
         faces = [
-            Face(title, tree, self._results.best_support(role), colouring.along(role, tree))
+            Face(title, tree, self._support(role), colouring.along(role, tree))
             for (role, title), tree in zip(titles.items(), rooted, strict=True)
         ]
         marks = {
-            row.split: Mark(Status(row.status), str(row.number) if row.is_listed else "")
-            for row in self.table.itertuples()
+            row.split: Mark(
+                self._clade(row)[1], Status(row.status), str(row.number) if row.is_listed else ""
+            )
+            for row in self.table.drop_duplicates("split").itertuples()
         }
         caption = "Bold numbers are those of the table. " if self.table["is_listed"].any() else ""
-        caption += f"Small numbers are support below 100. {colouring.caption}"
+        caption += f"Small numbers are support below 100, where there is room. {colouring.caption}"
         if any(is_overlong(tree).any() for tree in rooted):
             caption += " Dotted edges are far longer than drawn."
         if rooted[0] != rooted[-1]:
@@ -201,23 +254,25 @@ class Clades:
             face_to_face(
                 faces, marks, [self._names[name] for name in rooted[0].taxa], colouring.label
             ),
-            "The two trees, face to face." if self._is_compared else "The tree.",
+            "The two trees, face to face." if is_pair else "The tree, with its branch lengths.",
             caption,
             is_wide=True,
         )
 
+    def _support(self, role: str) -> dict[int, str]:
+        """From the table, so that the two cannot round differently."""
+        column = self.table["support_usual" if role == "reversible" else "support_recommended"]
+        return dict(zip(self.table["split"], map(shown_support, column), strict=True))
+
     def _newick(self) -> Iterator[TreeText]:
         results, verdict = self._results, self._verdict
         kinds = {"recommended": f"The recommended tree ({verdict.recommended_model})"}
-        if self._is_compared:
+        if self._is_compared or self._trees["reversible"] != self._trees["recommended"]:
             kinds["reversible"] = f"The usual model's tree ({verdict.usual_model})"
         for role, title in kinds.items():
             path = results.best_path(role)
             yield TreeText(path.name, f"{title}, with lengths and support.", read_text(path))
-        title = (
-            "Only the clades that are in every plausible tree, and are robust or else new with "
-            "support of 95."
-        )
+        title = f"Only the recommended tree's clades of confidence {100 * ROBUST_FROM:.0f} or more."
         if len(verdict.models) > 1:
             yield TreeText("supported.nwk", title, f"{verdict.supported_tree}\n")
 
@@ -248,14 +303,14 @@ class Clades:
             yield "The others have their leads in clades.tsv and leads.tsv."
 
     def _leads(self, row: Any) -> list[Lead]:
-        verdict = self._verdict
-        by_challenge = {model_named(name).challenge: name for name in verdict.models}
-        leads = [
-            Lead(str(verdict.usual_model), row.lead_usual, row.lead_usual_sd),
-            *(Lead(name, getattr(row, f"lead_{own}")) for own, name in by_challenge.items() if own),
-            Lead(str(verdict.recommended_model), row.lead_recommended, row.lead_recommended_sd),
+        deviations = {
+            self._verdict.usual_model: row.lead_usual_sd,
+            self._verdict.recommended_model: row.lead_recommended_sd,
+        }
+        return [
+            Lead(model, getattr(row, f"lead_{role}"), deviations.get(model, nan))
+            for model, role in self._analyses.items()
         ]
-        return list({lead.model: lead for lead in leads}.values())
 
     def _rivalry(self, row: Any) -> str:
         (rival,) = parse_trees(row.rival, self._trees["reversible"].taxa)

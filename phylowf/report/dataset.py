@@ -12,7 +12,7 @@ from phylowf.files.names import short_names
 from phylowf.files.text import read_json, write_text
 from phylowf.report import assumptions, occupancy
 from phylowf.report.blocks import Section, pictures
-from phylowf.report.methods import paragraph
+from phylowf.report.methods import paragraphs
 from phylowf.report.results import Results
 from phylowf.report.sensitivity import Grid
 from phylowf.report.templates import render
@@ -45,7 +45,7 @@ def dataset_section(subsets: Sequence[Results], figures: Path) -> dict[str, Any]
         "headlines": [
             (s.name, s.verdict.assumptions, opening + headline(_for_prose(s))) for s in subsets
         ],
-        "methods": paragraph(subsets),
+        "methods": paragraphs(subsets),
     }
 
 
@@ -80,6 +80,7 @@ def _summary(results: Results, notes: Notes, grid: Grid) -> dict[str, Any]:
     found += filter(None, [_on_treatment(results), grid.sentence() if results.is_first else ""])
     return {
         "name": results.name,
+        "folder": results.subset,
         "size": size,
         "verdict": verdict,
         "sentences": [*found, _ADVICE_ON_ERRORS if notes.errors else last],

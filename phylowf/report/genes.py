@@ -26,12 +26,18 @@ def section(results: Results) -> Section:
             status=[Cell(status, kind=status) for status in rows["status"]],
             usual=shares("_usual"),
             recommended=shares(""),
+            others=[
+                Cell(f"{row.first_other:,.0f} and {row.second_other:,.0f}", kind="number")
+                for row in rows.itertuples()
+            ],
         ),
         {"number": "No.", "clade": "Clade", "status": "Status"}
-        | {"usual": "Usual model", "recommended": "Drift where it fits"},
+        | {"usual": "Usual model", "recommended": "Drift where it fits"}
+        | {"others": "Other resolutions", "site_concordance": "Site concordance (%)"},
         "How many gene trees have each clade.",
         "A locus counts only if it has taxa on all four sides of the clade's edge. Short loci are "
-        "noisy, so even a true clade is often in a minority.",
+        "noisy, so even a true clade is often in a minority. Lineage sorting alone makes the two "
+        "other resolutions equally common, and chance alone gives a site concordance of 33%.",
         most=30,
         is_wide=True,
     )

@@ -1,4 +1,4 @@
-"""A paragraph that says what was run, ready to adapt for a paper."""
+"""Paragraphs that say what was run, ready to adapt for a paper."""
 
 from collections.abc import Iterator, Sequence
 from pkgutil import resolve_name
@@ -6,22 +6,32 @@ from pkgutil import resolve_name
 import pandas as pd
 
 from phylowf.errors import in_prose
-from phylowf.likelihood.models import COMMON_MATRICES, model_named
+from phylowf.likelihood import policy
+from phylowf.likelihood.models import CHALLENGES, COMMON_MATRICES, Model, model_named
 from phylowf.likelihood.models.kinds import Rates
+from phylowf.report.models import fit_name
 from phylowf.report.results import Results
 from phylowf.treatments.names import TREATMENTS, split_name
 from phylowf.tree.enumeration import MOST_TAXA_ENUMERATED, topology_count
+from phylowf.verdict.status import ACCUSED_BELOW, ARTEFACT_BELOW, RECOVERED_FROM, ROBUST_FROM
 from phylowf.verdict.words import counted
 from phylowf.workflow.provenance import versions
 from phylowf.workflow.stages.clock import ClockSettings
 from phylowf.workflow.stages.likelihood import LikelihoodSettings
 from phylowf.workflow.stages.parsimony import ParsimonySettings
 
+_BREAK = "\n"  # between paragraphs
 _RATES = {
     Rates.EQUAL: "equal rates among sites",
     Rates.INVARIABLE: "a class of invariable sites",
-    Rates.GAMMA: "four gamma-distributed rates (Yang 1994)",
-    Rates.FREE: "freely estimated rate categories (Yang 1995)",
+    Rates.GAMMA: "{} gamma-distributed rate categories (Yang 1994)",
+    Rates.FREE: "{} freely estimated rate categories (Yang 1995)",
+}
+_FREQUENCIES = {
+    "estimated": "estimated by maximum likelihood",
+    "counted": "counted from the alignment",
+    "equal": "equal",
+    "published": "those published with the matrix",
 }
 _RELAXED = {
     "thorne": "log rates that wander along the tree (Thorne et al. 1998)",
@@ -39,7 +49,7 @@ _MATRICES = {
 }
 
 
-def paragraph(subsets: Sequence[Results]) -> str:
+def paragraphs(subsets: Sequence[Results]) -> str:
     settings = subsets[0].settings
     found = [
         f"The data were analysed with phylowf {versions()['phylowf']} (seed {settings.seed}), run "
@@ -52,10 +62,11 @@ def paragraph(subsets: Sequence[Results]) -> str:
     for results in subsets:
         writers = (resolve_name(stage.methods) for stage in results.stages if stage.methods)
         steps = [sentence for write in writers for sentence in write(results)]
+        found += [_BREAK] if steps else []
         if steps and (results.name != "all" or len(subsets) > 1):
             found.append(f"The next steps used {_subset(results)}.")
         found += steps
-    return " ".join(found)
+    return _BREAK.join(filter(None, map(str.strip, " ".join(found).split(_BREAK))))
 
 
 def _subset(results: Results) -> str:
@@ -83,128 +94,196 @@ def _symmetry(results: Results) -> Iterator[str]:
 
 
 def likelihood(results: Results) -> Iterator[str]:
-    yield from _models(results)
-    yield from _searches(results)
-    verdict = results.verdict
-    if not any(verdict.statuses.values()):
-        return
-    yield (
-        "Support is the share of the bootstrap replicates of the sites' "
-        "log-likelihoods (Kishino et al. 1990) whose best tree had the clade, among the trees met "
-        "in searches for rivals of each clade (compare Minh et al. 2013). Trees were compared by "
-        "the approximately unbiased test (Shimodaira 2002)."
-    )
-    if verdict.usual_model != verdict.recommended_model:
-        yield (
-            "Each clade's lead in log-likelihood over its strongest rival was computed under both "
-            "models. A clade was taken to weaken if its lead over some rival fell by over half and "
-            "by three standard deviations across sites, to less than 1.645 of its own. It was "
-            "called an artefact if the recommended model preferred the rival, and the clade either "
-            "weakened or lost two standard deviations of its lead and had support below 50%. A "
-            "clade of both trees was called suspect if it weakened and had support below 95%, and "
-            "robust if it did not weaken and had at least that support. Clades with support of 50% "
-            "whose loss another clade explained were not accused. Clades in an artefact's place "
-            "were called recovered, and all others unsettled."
-        )
-    elif len(verdict.models) > 1:
-        yield "Clades with support of at least 95% were called robust."
-    if verdict.hypotheses:
-        yield "Each prior hypothesis was represented by the best tree found that agreed with it."
-    yield (
-        "The model's adequacy was checked by simulation, on the spread of the taxa's compositions "
-        "(Foster 2004) and the number of states per site, each at the level 0.025"
-        f"{', and it passed' if verdict.adequate else ', and it did not pass'}."
-    )
-
-
-def _models(results: Results) -> Iterator[str]:
     settings = LikelihoodSettings(results.settings).for_alphabet(results.plan.shape.alphabet)
     verdict = results.verdict
-    usual, *others = models = [model_named(name, settings.profiles) for name in verdict.models]
-    is_protein = results.plan.shape.alphabet == "protein"
-    matrix = usual.exchangeabilities + (
-        f" ({_MATRICES[usual.exchangeabilities]})" if usual.exchangeabilities in _MATRICES else ""
-    )
-    if is_protein and settings.matrix == "auto" and not settings.named_models:
-        matrix += f", the best fitting of {len(COMMON_MATRICES)} published matrices,"
-    yield (
-        f"The usual model, {usual.name}, was {matrix} with {_RATES[usual.rates]}. State "
-        "frequencies and all other parameters were estimated by maximum likelihood."
-    )
-    if results.plan.shape.variable_only:
-        yield "The likelihood was conditioned on each site's being variable (Lewis 2001)."
-    if added := results.plan.shape.constant_sites:
-        yield f"The variable sites were completed with {added:,} constant ones."
+    models = [model_named(name, settings.profiles) for name in verdict.models]
+    yield from _usual_model(results, models[0], settings)
     yield from _partitions(results.table("likelihood", "strata"))
-    if any(model.has_drift for model in models):
-        yield (
-            "Drift (+D) lets the equilibrium composition of each edge move along the axis on which "
-            "the taxa differ most, with a standard normal penalty."
-        )
-    if any(model.profiles for model in models):
-        profiles = "classes of sites with estimated compositions"
-        if is_protein:
-            profiles = f"the {settings.profiles} profiles (Le et al. 2008) and their mean"
-        yield (
-            f"Site profiles (+P) are a mixture of {profiles}, each with a rate of its own "
-            "(after Blanquart and Lartillot 2008)."
-        )
-    if any(model.estimates_profiles for model in models):
-        yield (
-            "Under +E those profiles were only a start, and were estimated from the data with a "
-            "normal penalty on the changes in their logarithms."
-        )
-    if any(model.is_general for model in models):
-        yield "BH is the general Markov model (Barry and Hartigan 1987; Jayaswal et al. 2005)."
-    if others:
-        yield (
-            f"Of {in_prose(verdict.models, 20)}, {verdict.recommended_model} had the lowest AIC "
-            "(Akaike 1974) on the usual model's tree, and was recommended."
-        )
-    if any(model.root_matters for model in models):
-        root = results.table("likelihood", "fits")["taxon"][0]
-        yield f"Models that depend on the root were rooted where {root} attaches."
+    yield from _richer_models(results, models[1:])
+    yield _BREAK
+    yield from _searches(results)
+    if not any(verdict.statuses.values()):
+        return
+    is_complete = {model.challenge for model in models}.issuperset(CHALLENGES)
+    yield from _support(results, is_consensus=is_complete and not settings.fixed_tree)
+    yield _BREAK
+    yield from _confidence(is_complete)
+    yield (
+        "The adequacy of the recommended model was checked by simulation, using the spread of "
+        "composition among taxa (Foster 2004) and the mean number of states per site, each at the "
+        f"2.5% level; the model {'passed' if verdict.adequate else 'did not pass'}."
+    )
+    yield _BREAK
+
+
+def _usual_model(results: Results, usual: Model, settings: LikelihoodSettings) -> Iterator[str]:
+    shape, matrix = results.plan.shape, usual.exchangeabilities
+    matrix += f" ({_MATRICES[matrix]})" if matrix in _MATRICES else ""
+    if shape.alphabet == "protein" and settings.matrix == "auto" and not settings.named_models:
+        matrix += f", the best fitting of {len(COMMON_MATRICES)} published matrices,"
+    rates = _RATES[usual.rates].format(usual.categories)
+    rates += " and a class of invariable sites" * usual.has_invariable
+    frequencies = f"State frequencies were {_FREQUENCIES[usual.frequencies]}."
+    if usual.profiles:
+        frequencies = f"Sites followed a mixture of the {usual.profiles} profiles (Le et al. 2008)."
+    if settings.locus_models:
+        frequencies += " Partitions that were assigned their own models used those instead."
+    yield f"The baseline model, {usual.name}, combined {matrix} with {rates}. {frequencies}"
+    if shape.variable_only:
+        yield "The likelihood was conditioned on each site's being variable (Lewis 2001)."
+    if added := shape.constant_sites:
+        yield f"The variable sites were completed with {added:,} constant ones."
 
 
 def _partitions(strata: pd.DataFrame) -> Iterator[str]:
     parts, kinds = strata["part"].nunique(), strata["stratum"].nunique()
     if kinds == 1:
-        yield "One model served all sites."
+        yield "The alignment was not partitioned."
         return
     units = {"locus": strata["locus"].any(), "codon position": strata["position"].any()}
     by = in_prose([unit for unit, is_used in units.items() if is_used])
-    pooled = f", pooled by their variability into {kinds:,}" if kinds < len(strata) else ""
-    edges = f"Edge lengths were estimated separately for {parts:,} groups of them."
+    pooled = f", merged by their variability into {kinds:,}" if kinds < len(strata) else ""
+    lengths = f"Branch lengths were estimated separately for {parts:,} groups of partitions."
     if parts in (1, kinds):
-        edges = (
-            "They shared edge lengths and drift."
-            if parts == 1
-            else "Each had its own edge lengths."
-        )
+        lengths = f"Branch lengths were {'proportional' if parts == 1 else 'unlinked'} across them."
     yield (
         f"The sites were divided by {by} into {len(strata):,} partitions{pooled}, each with its "
-        f"own rate and substitution parameters. {edges}"
+        f"own rate and substitution parameters. {lengths}"
+    )
+
+
+def _richer_models(results: Results, models: Sequence[Model]) -> Iterator[str]:
+    if not models:
+        return
+    yield f"The baseline model was compared with {in_prose([model.name for model in models], 20)}."
+    yield from _components(models, results.plan.shape.alphabet or "")
+    yield (
+        "The models were fitted to the baseline tree, and the simplest whose AIC (Akaike 1974) was "
+        f"within one standard error of the lowest, {results.verdict.recommended_model}, was "
+        "selected as the recommended model."
+    )
+    if any(model.is_recoded for model in models):
+        yield "The recoded analysis took no part in this choice."
+    if any(m.is_general for m in models) and any(
+        not (m.is_general or m.is_recoded) for m in models
+    ):
+        yield "The general Markov model was fitted only for comparison."
+    if any(model.root_matters for model in models):
+        root = results.table("likelihood", "fits")["taxon"][0]
+        yield f"Non-stationary models were rooted at the node where {root} attaches."
+
+
+def _components(models: Sequence[Model], alphabet: str) -> Iterator[str]:
+    if any(model.has_drift for model in models):
+        yield (
+            "Under +D, each branch has its own equilibrium composition (Galtier and Gouy 1998), "
+            "which varies along the first axis of a correspondence analysis of the taxa's "
+            "compositions (Groussin et al. 2013), with a Gaussian penalty."
+        )
+    if sets := [m.profiles for m in models if m.profiles and m.profile_use != "published"]:
+        profiles = "fixed composition profiles that each favour a few states"
+        if alphabet == "protein":
+            profiles = f"the {sets[0]} profiles (Le et al. 2008) and their mean"
+        yield (
+            f"Under +P, sites follow a mixture of {profiles}, with estimated weights. With +D, "
+            "composition thus varies among both sites and lineages (compare Blanquart and "
+            "Lartillot 2008)."
+        )
+    if any(model.estimates_profiles for model in models):
+        yield "Under +E, the profiles are re-estimated, with a Gaussian penalty on the log scale."
+    if any(model.has_heterotachy for model in models):
+        yield (
+            "Under +H, two classes of sites have their own branch lengths, to allow for "
+            "heterotachy (compare Crotty et al. 2020), with a Gaussian penalty on the log ratios."
+        )
+    if any(model.is_recoded for model in models):
+        groups = {
+            "protein": "amino acids to the four SR4 groups (Susko and Roger 2007)",
+            "mixed": "bases to purines and pyrimidines, and amino acids to the four SR4 groups "
+            "(Susko and Roger 2007)",
+        }.get(alphabet, "bases to purines and pyrimidines")
+        yield f"The recoded analysis reduced {groups}."
+    if any(model.is_general for model in models):
+        yield "BH is the general Markov model (Barry and Hartigan 1987; Jayaswal et al. 2005)."
+
+
+def _support(results: Results, is_consensus: bool) -> Iterator[str]:
+    yield (
+        "Under each model, support was estimated by resampling site log-likelihoods (RELL; Kishino "
+        "et al. 1990) over the trees visited in searches with and without each clade, much as in "
+        "the ultrafast bootstrap (Minh et al. 2013). Topologies were compared with the "
+        "approximately unbiased (AU) test (Shimodaira 2002)."
+    )
+    if results.verdict.hypotheses:
+        yield "Each prior hypothesis was represented by the best tree found that agreed with it."
+    if len(results.verdict.models) > 1:
+        yield (
+            "For each clade, the log-likelihood difference between the best trees with and without "
+            "it was computed under every model. An analysis was left out of that clade's mean "
+            "support if its difference departed from the recommended model's by at least "
+            f"{policy.VOTER_Z:g} standard errors."
+        )
+    if is_consensus:
+        yield (
+            "The recommended tree is the greedy consensus of the clades, ranked by that mean "
+            "support, with branch lengths estimated under the recommended model."
+        )
+
+
+def _confidence(is_complete: bool) -> Iterator[str]:
+    yield (
+        "The confidence in a clade, an estimate of the probability that it is true, was predicted "
+        "by a logistic regression calibrated on empirical clades of known status. Its predictors "
+        "were the probits of the lowest support in any analysis and of the mean support, the "
+        "latter computed after extrapolating each richer model's significant departure from the "
+        "baseline. Where a few outlying loci or stretches of sites changed a clade's support by at "
+        f"least {100 * policy.SUPPORT_CHANGE:.0f} percentage points, its confidence was computed "
+        f"without them. Confidence was capped at {policy.MOST_CONFIDENCE_IN_DOUBT:.0%} for such "
+        f"clades, for those with fewer than {policy.FEWEST_DECISIVE_SITES} decisive sites or left "
+        "undecided by missing data, for any that gene trees significantly contradicted, and where "
+        "a fit was saturated or had not converged."
+    )
+    yield (
+        "Clades of both the baseline and the recommended tree with confidence of at least "
+        f"{ROBUST_FROM:.0%} were classed as robust."
+        if is_complete
+        else "The full set of models was not fitted, so no clade was classed as robust."
+    )
+    yield (
+        "A clade of the baseline tree was taken to be biased if it depended on such loci or "
+        "stretches, or if a richer model reduced its log-likelihood difference by at least "
+        f"{policy.SHIFT_Z:g} standard errors, to under {policy.KEPT_LEAD:.0%} of its value, and "
+        f"its support by at least {100 * policy.LOST_SUPPORT:.0f} percentage points. It was then "
+        "classed as an artefact if it was absent from the recommended tree and had confidence "
+        f"below {ARTEFACT_BELOW:.0%}, and otherwise as suspect if its confidence was below "
+        f"{ACCUSED_BELOW:.0%}. Clades of the recommended tree alone, with confidence of at least "
+        f"{RECOVERED_FROM:.0%} and no reason for a cap, were classed as recovered. Other clades "
+        "were unsettled, unless they were prior hypotheses with confidence below "
+        f"{ARTEFACT_BELOW:.0%} that the AU test rejected."
     )
 
 
 def _searches(results: Results) -> Iterator[str]:
     settings, shape = LikelihoodSettings(results.settings), results.plan.shape
-    searched = f"searched by NNI and SPR moves from {counted(settings.searches, 'starting tree')}"
     if settings.fixed_tree:
         yield "The topology was fixed."
+        return
+    if settings.usual_tree:
+        yield "The baseline tree was taken from a previous analysis."
     elif shape.taxa > MOST_TAXA_ENUMERATED or not shape.is_plain_dna:
-        yield f"Tree space was {searched}."
+        starts = counted(settings.searches, "starting tree")
+        yield f"The baseline tree was found by NNI and SPR searches from {starts}."
     else:
-        yield f"All {topology_count(shape.taxa):,} topologies were scored under the usual model."
-        recommended = model_named(str(results.verdict.recommended_model))
-        if recommended.profiles or recommended.has_drift:
-            yield f"Under the recommended one they were {searched}."
+        yield f"All {topology_count(shape.taxa):,} topologies were scored under the baseline model."
+    if any(model_named(name).challenge for name in results.verdict.models):
+        yield "Searches under the richer models began from the baseline tree."
 
 
 def gene_trees(results: Results) -> Iterator[str]:
     yield (
-        "A tree was inferred for each locus under the usual model, and under the same with drift "
-        "where that had the lower AIC. Gene concordance follows Minh et al. 2020."
+        "A tree was inferred for each locus under the baseline model, and under the same with +D "
+        "where that had the lower AIC. Gene and site concordance factors (Minh et al. 2020) were "
+        "computed for each clade."
     )
 
 
@@ -212,8 +291,9 @@ def model_test(results: Results) -> Iterator[str]:
     test = results.table("model_test", "lrt").iloc[0]
     if test["replicates"]:
         yield (
-            f"{test['null_model']} was tested against {test['alternative']} by likelihood ratio on "
-            f"the usual model's tree, with {test['replicates']:,} parametric bootstrap replicates "
+            f"{fit_name(results, test['null_model'])} was tested against "
+            f"{fit_name(results, test['alternative'])} by likelihood ratio on the baseline tree, "
+            f"with {test['replicates']:,} parametric bootstrap replicates "
             "(Goldman 1993), whose bias was estimated by a second level of replicates."
         )
 
@@ -252,7 +332,7 @@ def clock(results: Results) -> Iterator[str]:
     if relaxed := [_RELAXED[model] for model in ClockSettings(results.settings).relaxed]:
         yield (
             f"Ages were also sampled by four chains of MCMC, with {in_prose(relaxed)}. The priors "
-            "on ages were uniform within hard bounds, and the likelihood of the edges' lengths was "
+            "on ages were uniform within hard bounds, and the likelihood of branch lengths was "
             "approximated (dos Reis and Yang 2011)."
         )
 

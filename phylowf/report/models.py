@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from phylowf.likelihood.models import model_named
 from phylowf.report.blocks import Block, Cell, Section, Table
 from phylowf.report.results import Results
 from phylowf.verdict.words import short_p
@@ -9,11 +10,17 @@ from phylowf.verdict.words import short_p
 _SUFFIXES = {
     "+G": "+G lets rates differ among sites.",
     "+I": "+I lets some sites be invariable.",
-    "+D": "+D lets composition drift on each edge.",
+    "+D": "+D lets composition differ among lineages.",
+    "+H": "+H lets classes of sites have their own branch lengths.",
     "+P": "+P lets each site favour a few states.",
     "+E": "+E does so too, with profiles estimated from these data in place of published ones.",
-    "BH": "BH gives each edge a process of its own.",
+    "BH": "BH gives each branch a process of its own, and is chosen only as the sole richer model.",
+    "recoded:": "A recoded model sees only groups of states.",
 }
+_CHOICE = (
+    "The recommended model, in bold, is the simplest whose AIC is within one standard error of the "
+    "lowest."
+)
 _STATISTICS = {"composition_spread": "Spread of compositions", "states_per_site": "States per site"}
 
 
@@ -21,10 +28,18 @@ def section(results: Results) -> Section:
     return Section("Which model fits?", list(_blocks(results)))
 
 
+def fit_name(results: Results, model: str) -> str:
+    """For the general model and the null of its test, which share parameters among partitions."""
+    strata = results.table("likelihood", "strata")
+    is_merged = strata["stratum"].nunique() > strata["part"].nunique()
+    return f"{model} (partitions merged)" if is_merged else model
+
+
 def _blocks(results: Results) -> Iterator[Block]:
     models = results.table("likelihood", "models")
     meanings = (text for part, text in _SUFFIXES.items() if part in " ".join(models["model"]))
-    names = zip(models["model"], models["chosen"], strict=True)
+    labels = (fit_name(results, n) if model_named(n).is_general else n for n in models["model"])
+    names = zip(labels, models["chosen"], strict=True)
     yield Table.of(
         models.assign(
             model=[Cell(name, kind="chosen" if chosen else "") for name, chosen in names],
@@ -38,9 +53,10 @@ def _blocks(results: Results) -> Iterator[Block]:
             "log_likelihood": "Log-likelihood",
             "parameters": "Parameters",
             "excess": "AIC above best",
+            "note": "Note",
         },
         "The models, each on the usual model's tree.",
-        " ".join(["The one with the lowest AIC is recommended.", *meanings]),
+        " ".join([_CHOICE, *meanings]),
     )
     checks = results.table("likelihood", "adequacy")
     yield Table.of(

@@ -13,6 +13,7 @@ from phylowf.report.blocks import Block, Cell, Picture, Section, Table
 from phylowf.report.composition import fitted_shares
 from phylowf.report.figures import evidence
 from phylowf.report.figures.trees import for_display, method_distances, method_name, tree_figure
+from phylowf.report.models import fit_name
 from phylowf.report.results import Results
 from phylowf.tree.compare import robinson_foulds
 from phylowf.tree.groups import as_clade, described
@@ -23,7 +24,7 @@ from phylowf.verdict.words import counted, p_value, short_p
 _RANKED, _MOST_RANKED = 8, 30
 _CONDITIONS = {"metric": "any metric", "four_point": "a tree", "ultrametric": "a clock tree"}
 _LABELS = {
-    "reversible": "recommended",
+    "reversible": "the usual model's",
     "rival": "the usual model's",
     "general": "the general model's",
     "fixed": "your fixed tree",
@@ -109,14 +110,15 @@ def _model_test_blocks(results: Results) -> Iterator[Block]:
     if not test["replicates"]:
         yield f"The test has no bootstrap p-value: {test['note']}."
         return
+    null, alternative = (fit_name(results, test[role]) for role in ("null_model", "alternative"))
     yield Picture.of(
         "bootstrap",
         evidence.bootstrap(
             results.table("model_test", "bootstrap")["statistic"] + test["bias"], test["statistic"]
         ),
-        f"{test['null_model']} against {test['alternative']}: {p_value(test['p_corrected'])}.",
+        f"{null} against {alternative}: {p_value(test['p_corrected'])}.",
         f"The bars show what the general model gains on {test['replicates']:,} alignments "
-        "simulated under the usual one, corrected for the simulation's bias. A line to their "
+        "simulated under the first, corrected for the simulation's bias. A line to their "
         "right means that one reversible process does not fit. Mixing unlike sites, such as codon "
         "positions, can cause that too.",
     )

@@ -49,6 +49,9 @@ class Files:
         is_common = f"{stage}/{name}.tsv" in outputs
         return _read_table(self.folder / stage / own.name if is_common else own)
 
+    def table_at(self, path: str) -> pd.DataFrame:
+        return _read_table(self.folder / path)
+
     def symmetry(self, name: str) -> pd.DataFrame:
         """This subset's rows of a table of the symmetry stage."""
         if self.treatment:
@@ -61,9 +64,6 @@ class Files:
 
     def best_tree(self, role: str) -> Tree:
         return parse_tree(read_text(self.best_path(role)))
-
-    def best_support(self, role: str) -> dict[int, str]:
-        return read_result_support(self.best_path(role))
 
     def tree(self, stage: str, name: str) -> Tree | None:
         return read_result_tree(self.folder / stage / self.subset / f"{name}.nwk")

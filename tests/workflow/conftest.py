@@ -24,18 +24,23 @@ def opened(installed):
     arguments = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
     @contextmanager
-    def open_page(path, width):
+    def open_page(path, width, has_scripts=True, is_unfolded=True):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
                 executable_path=installed("chromium"), args=arguments
             )
-            page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+            page = browser.new_page(
+                viewport={"width": width, "height": 900},
+                offline=True,
+                java_script_enabled=has_scripts,
+            )
             faults, requests = [], []
             page.on("console", lambda message: faults.append(message.text))
             page.on("pageerror", faults.append)
             page.on("request", lambda request: requests.append(request.url))
             page.goto(path.as_uri())
-            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            if is_unfolded:
+                page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
             yield page

@@ -103,7 +103,8 @@ def test_the_report_opens_with_the_verdict(example, opened, width):
 def test_the_report_leads_with_the_clades_and_saves_their_figures(example, opened, width):
     with opened(example / "results/report.html", width) as page:
         own = page.locator("#dataset-symbionts")
-        assert own.locator("h3").all_inner_texts()[:3] == [
+        assert own.locator("h3").all_inner_texts()[:4] == [
+            "The recommended tree",
             "Which clades can you rely on?",
             "What does each disputed clade rest on?",
             "Which model fits?",

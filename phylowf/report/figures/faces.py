@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D
 
 from phylowf.arrays import Booleans, Floats
 from phylowf.report.figures.canvas import GREY, INK, MOST_NAMED, STATUS_MARKS, WIDTH, sheet
-from phylowf.report.figures.trees import for_display, positions
+from phylowf.report.figures.trees import for_display, nodes_of_sides, positions
 from phylowf.tree.compare import moved_clades
 from phylowf.tree.rooting import rooted_on
 from phylowf.tree.tree import Tree, members
@@ -26,6 +26,8 @@ _GAP = 0.7  # inches between the two columns of names
 _HEAD, _FOOT, _MARGIN = 1.35, 0.55, 0.2
 _LONGEST = 8  # times the length that one edge in twenty exceeds
 _LETTER = 0.6 / 72  # inches of width for each point of type
+
+_Point = tuple[float, float]
 
 
 class Face(NamedTuple):
@@ -42,6 +44,9 @@ class Face(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """Attributes: side: The taxa of the clade, as bits."""
+
+    side: int
     status: Status
     number: str
 
@@ -142,7 +147,7 @@ class _Panel:
     ) -> None:
         self._axes, self._face, self._reach, self._size = axes, face, reach, size
         self._origin, self._way = start
-        self._outward, self._inward = ("left", "right")[:: self._way]
+        self._outward = "left" if self._way > 0 else "right"
 
     def draw(
         self,
@@ -177,30 +182,39 @@ class _Panel:
         return lines
 
     def _mark_clades(self, x: Floats, rows: Floats, marks: Mapping[int, Mark]) -> None:
-        tree, halo = self._face.tree, [withStroke(linewidth=2, foreground="white")]
+        tree, halo = self._face.tree, [withStroke(linewidth=3, foreground="white")]
         nodes = {tree.split(node): node for node in tree.inner_nodes[:-1]}
+        marked = nodes_of_sides(tree, [mark.side for mark in marks.values()])
+        nodes |= {tree.split(node): node for node in marked.values()}
         room = _Room(self._axes, self._way)
+        for node, parent in enumerate(tree.parents[:-1]):
+            room.keep_clear((x[parent], rows[parent]), (x[parent], rows[node]))
+            room.keep_clear((x[parent], rows[node]), (x[node], rows[node]))
         numbered = [split for split in nodes if split in marks and marks[split].number]
         for split in numbered:  # their marks stay where they are
-            room.take((x[nodes[split]], rows[nodes[split]]), -3, 6, 6, [0])
+            place = x[nodes[split]], rows[nodes[split]]
+            room.keep_clear(place, place, margin=3)
         for split in dict.fromkeys([*numbered, *nodes]):
             mark, place = marks.get(split), (x[nodes[split]], rows[nodes[split]])
             if mark and (mark.number or mark.status in STATUS_MARKS):
                 style = STATUS_MARKS.get(mark.status, {"color": INK})
                 self._axes.plot(*place, **style, zorder=5 if mark.number else 3)
-                rise = room.take(place, 5, 5.5 * len(mark.number), 7, [0, -8, 8, -15, 15])
+                offsets = [(5, rise) for rise in (0, -8, 8, -15, 15)]
+                ahead, rise = room.take(place, 5.5 * len(mark.number), 7, offsets) or offsets[0]
                 self._axes.annotate(
-                    mark.number, place, (5 * self._way, rise), textcoords="offset points",
+                    mark.number, place, (ahead * self._way, rise), textcoords="offset points",
                     ha=self._outward, va="center", fontsize=8, fontweight="bold",
                     color=style["color"], path_effects=halo, zorder=6,
                 )  # fmt: skip
             support = self._face.support.get(split, "100")
             if support != "100" or (mark and mark.number):
                 width = 0.6 * (self._size - 1.5) * len(support)
-                rise = room.take(place, -3 - width, width, self._size - 2.5, [5, -6, 11, -12])
+                offsets = [(-3 - width, 5), (-3 - width, -5), (4, 0), (4, 5), (4, -5)]
+                if not (offset := room.take(place, width, self._size - 2.5, offsets)):
+                    continue
                 self._axes.annotate(
-                    support, place, (-3 * self._way, rise), textcoords="offset points", va="center",
-                    ha=self._inward, fontsize=self._size - 1.5, color="#444444", path_effects=halo,
+                    support, place, (offset[0] * self._way, offset[1]), textcoords="offset points",
+                    va="center", ha=self._outward, fontsize=self._size - 1.5, color="#444444",
                     zorder=4,
                 )  # fmt: skip
 
@@ -219,29 +233,33 @@ class _Panel:
 
 
 class _Room:
-    """Keeps labels on short edges from covering each other. Its unit is the point."""
+    """Keeps labels off the branches and each other. Its unit is the point."""
 
     def __init__(self, axes: Axes, way: int) -> None:
         self._to_points = axes.transData + Affine2D().scale(
             72 * way / axes.figure.dpi, 72 / axes.figure.dpi
         )
-        self._taken: list[Bbox] = []
+        self._taken = np.empty((0, 2, 2))  # each box's least and greatest corner
+
+    def keep_clear(self, start: _Point, end: _Point, margin: float = 1) -> None:
+        ends = self._to_points.transform([start, end])
+        self._add(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
 
     def take(
-        self,
-        place: tuple[float, float],
-        ahead: float,
-        width: float,
-        height: float,
-        rises: list[int],
-    ) -> int:
-        """The first rise at which a label so far ahead of its node is clear, or else the first."""
-        x, y = self._to_points.transform(place)
-        boxes = {r: Bbox.from_bounds(x + ahead, y + r - height / 2, width, height) for r in rises}
-        rise = next((r for r in rises if not boxes[r].count_overlaps(self._taken)), rises[0])
-        if width:
-            self._taken.append(boxes[rise])
-        return rise
+        self, place: _Point, width: float, height: float, offsets: Sequence[_Point]
+    ) -> _Point | None:
+        """The first offset from a node at which a label is clear, if there is one."""
+        for offset in offsets:
+            low = self._to_points.transform(place) + offset - (0, height / 2)
+            high = low + np.array([width, height])
+            if not ((self._taken[:, 0] < high) & (self._taken[:, 1] > low)).all(axis=1).any():
+                if width:
+                    self._add(low, high)
+                return offset
+        return None
+
+    def _add(self, low: Floats, high: Floats) -> None:
+        self._taken = np.concatenate([self._taken, np.array([[low, high]])])
 
 
 def _draw_links(axes: Axes, left: float, rows: Sequence[Floats], faces: Sequence[Face]) -> None:

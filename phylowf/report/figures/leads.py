@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phylowf.files.names import taxon_labels
-from phylowf.report.figures.canvas import BLUE, GREY, INK, WIDTH, sheet
+from phylowf.report.figures.canvas import BLUE, GREY, INK, ORANGE, WIDTH, canvas, sheet
 
-_USUAL, _BETWEEN = "#666666", "#A9C9DD"
+_USUAL, _OTHER = "#666666", "#A9C9DD"
 _MOST_SUBSETS = 8
 
 
@@ -24,7 +24,7 @@ class Lead(NamedTuple):
 def lead_figure(leads: Sequence[Lead], by_subset: pd.DataFrame) -> Figure:
     """
     Args:
-        leads: The usual model's first, and the recommended one's last.
+        leads: The usual model's first. Only it and the recommended one have a deviation.
         by_subset: The clade's rows of `leads.tsv`. Those with the largest leads are shown.
     """
     sizes = by_subset[["lead_usual", "lead_recommended"]].astype(float).abs().max(axis=1)
@@ -47,9 +47,21 @@ def lead_figure(leads: Sequence[Lead], by_subset: pd.DataFrame) -> Figure:
     return figure
 
 
+def site_lead_figure(runs: pd.DataFrame, places: pd.DataFrame) -> Figure:
+    """Args: runs, places: One clade's rows of `site_leads.tsv` and `influence.tsv`."""
+    figure, axes = canvas(2.2, xlabel="Column of the alignment", ylabel="Lead up to there")
+    for place in places.itertuples():
+        axes.axvspan(place.start, place.end, color=ORANGE, alpha=0.3)
+    axes.axhline(0, color=GREY, lw=0.8)
+    axes.plot([runs["start"].iloc[0], *runs["end"]], [0, *runs["lead"].cumsum()], color=BLUE)
+    axes.locator_params(nbins=5)
+    axes.margins(x=0)
+    return figure
+
+
 def _by_model(axes: Axes, leads: Sequence[Lead]) -> None:
     models, values, deviations = zip(*leads, strict=True)
-    colours = [_USUAL, *[_BETWEEN] * (len(leads) - 2), BLUE][: len(leads)]
+    colours = [_USUAL, *(_OTHER if np.isnan(own) else BLUE for own in deviations[1:])]
     axes.barh(range(len(leads)), values, 0.7, color=colours, xerr=deviations, ecolor=GREY)
     axes.set_yticks(range(len(leads)), models)
     axes.set_title("All sites", loc="left")

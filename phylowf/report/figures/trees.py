@@ -1,6 +1,6 @@
 """Trees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,16 @@ def for_display(tree: Tree, outgroup: Sequence[str] = ()) -> Tree:
     tree = tree.with_lengths(lengths)
     edge = edge_between(tree, outgroup) if outgroup else None
     return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
+
+
+def nodes_of_sides(tree: Tree, sides: Collection[int]) -> dict[int, int]:
+    """The node of a rooted tree that stands for each side of a split, if the tree has the split.
+
+    The root's two children share a split, so a side's own node comes before its complement's.
+    """
+    own = {tree.clades[node]: node for node in tree.inner_nodes[:-1]}
+    either = {tree.everything ^ clade: node for clade, node in own.items()} | own
+    return {side: either[side] for side in sides if side in either}
 
 
 def tree_figure(
