@@ -26,6 +26,7 @@ def section(results: Results) -> Section:
             status=[Cell(status, kind=status) for status in rows["status"]],
             usual=shares("_usual"),
             recommended=shares(""),
+            site_concordance=rows["site_concordance"].round(),
             others=[
                 Cell(f"{row.first_other:,.0f} and {row.second_other:,.0f}", kind="number")
                 for row in rows.itertuples()
