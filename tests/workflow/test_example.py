@@ -94,7 +94,8 @@ def test_provenance(example):
 def test_the_report_opens_with_the_verdict(example, opened, width):
     with opened(example / "results/report.html", width) as page:
         assert "These data break the usual" in page.inner_text("#dataset-irbp .verdict")
-        figures = list((example / "results/irbp/figures/all").glob("*.svg"))
+        figures = {path.name for path in (example / "results/irbp/figures/all").glob("*.svg")}
+        figures.discard("recommended.svg")  # the verdict's figure for a paper
         assert page.locator("#dataset-irbp img").count() == len(figures) >= 8
         assert f"phylowf {__version__}" in page.inner_text("#methods")
 
@@ -103,13 +104,14 @@ def test_the_report_opens_with_the_verdict(example, opened, width):
 def test_the_report_leads_with_the_clades_and_saves_their_figures(example, opened, width):
     with opened(example / "results/report.html", width) as page:
         own = page.locator("#dataset-symbionts")
-        assert own.locator("h3").all_inner_texts()[:4] == [
+        assert own.locator("h3").all_inner_texts()[:3] == [
             "The recommended tree",
             "Which clades can you rely on?",
             "What does each disputed clade rest on?",
-            "Which model fits?",
         ]
-        first = own.locator("tr:has(td.artefact)").first.inner_text()
+        first = own.locator("figure tbody tr").first.inner_text()
+        clades = read_table(example / "results/symbionts/comparison/all/clades.tsv")
+        assert clades["status"][0] in first
         assert "one_origin" in first
         assert "Symbiont_A, Symbiont_B" in first
         for name, folder in (("trees.svg", "figures"), ("recommended.nwk", "comparison")):

@@ -199,7 +199,7 @@ class _Panel:
             if mark and (mark.number or mark.status in STATUS_MARKS):
                 style = STATUS_MARKS.get(mark.status, {"color": INK})
                 self._axes.plot(*place, **style, zorder=5 if mark.number else 3)
-                offsets = [(5, rise) for rise in (0, -8, 8, -15, 15)]
+                offsets = [(5.0, rise) for rise in (0, -8, 8, -15, 15)]
                 ahead, rise = room.take(place, 5.5 * len(mark.number), 7, offsets) or offsets[0]
                 self._axes.annotate(
                     mark.number, place, (ahead * self._way, rise), textcoords="offset points",
