@@ -100,7 +100,8 @@ def test_the_frame_shift_in_irbp_is_named():
     made = places[(places["lead"] > 0) & (places["outliers"] == places["taxa"])]
     (stretch,) = made.itertuples()
     assert (stretch.start, stretch.end) == pytest.approx((458, 532), abs=10)
-    assert clades.at[stretch.taxa, "status"] != "robust"
+    assert clades.at[stretch.taxa, "status"] == "artefact"
+    assert row_of(found, "Elephant", "Elephant_Shrew", "Hyrax", "Sea_Cow").in_recommended
 
 
 def test_the_turtles_two_paralogues_are_named(dataset, data_dir):
@@ -136,3 +137,8 @@ def test_a_true_clade_with_a_stretch_of_its_own_is_not_robust(random):
     row = row_of(judged(replace(alignment, symbols=symbols)), "C", "D")
     assert (row.status, row.doubt) == ("unsettled", "outlier")
     assert "where C and D do not match" in row.reason
+
+
+def test_a_stretch_that_crosses_loci_is_given_both():
+    sites = SiteMap(np.arange(1, 31), {"a": np.arange(10), "b": np.arange(10, 30)})
+    assert [sites.locus_of(np.arange(first, 15)) for first in (10, 8)] == ["b", "a to b"]

@@ -86,11 +86,11 @@ def _bias(clade: Clade, comparison: Comparison, judge: Judge, shown: dict[Model,
     sign = 1 if clade.split in judge.usual_tree.splits else -1
     richer = (model for model in shown if model != judge.usual and not model.is_recoded)
     model = min(richer, key=lambda own: sign * comparison.lead(own))
+    before, after = (round(comparison.lead(own), 2) for own in (judge.usual, model))  # as tabled
     return (
         f"{_CAUSES[clade.cause]} {'favours' if sign > 0 else 'hides'} it: its support "
         f"is {shown[judge.usual]} under {judge.usual.name} and {shown[model]} under {model.name}, "
-        f"and its lead in log-likelihood goes from {comparison.lead(judge.usual):z.1f} to "
-        f"{comparison.lead(model):z.1f}."
+        f"and its lead in log-likelihood goes from {before:z.1f} to {after:z.1f}."
     )
 
 

@@ -25,8 +25,8 @@ class SiteMap(NamedTuple):
         return int(own.min()), int(own.max())
 
     def locus_of(self, sites: Integers) -> str:
-        """The one that has most of these sites, if any has some."""
+        """The one that has these sites, or both ends' if they cross into others."""
         is_meant = np.zeros(max(len(self.columns), sites.max() + 1), bool)
         is_meant[sites] = True
-        counts = {name: is_meant[own].sum() for name, own in self.loci.items()}
-        return max(counts, key=counts.__getitem__) if any(counts.values()) else ""
+        met = sorted((own.min(), name) for name, own in self.loci.items() if is_meant[own].any())
+        return " to ".join(dict.fromkeys(name for _, name in met[:1] + met[-1:]))
