@@ -18,6 +18,7 @@ from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.adequacy import adequacy_table
 from phylowf.likelihood.inference.choice import model_table
 from phylowf.likelihood.inference.clade_tables import CladeTables
+from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.hypotheses import Answer, Hypotheses, answers, hypothesis_table
 from phylowf.likelihood.inference.judgement import Judge
 from phylowf.likelihood.inference.scores import Scores
@@ -41,7 +42,7 @@ class Conclusion:
 
     Attributes:
         fits: Each role's best, and by their labels the trees that the diagnostics cover.
-        trees: Each role's, with lengths. The recommended one is that of `Votes.tree`.
+        trees: Each role's, with lengths. The recommended one is that of `Judge.tree`.
         supports: For each role, the share of the bootstrap replicates that have each split.
         tables: By the names of their files; docs/outputs.md explains them.
     """
@@ -107,24 +108,22 @@ def infer(
     if not models or searches < 1:
         raise UserError("There must be at least one model to fit, and one search.")
     check_models(models, is_protein=data.states == PROTEIN.states)
-    found = Runner(data, seed, store).finish(
-        Planner(data, models, hypotheses, searches).whole(seed)
-    )
-    site_map = site_map or SiteMap(np.arange(1, data.site_count + 1))
-    return _conclusion(found, data, seed, hypotheses, site_map, GeneTreeSet(gene_trees, data.taxa))
+    sites = site_map or SiteMap(np.arange(1, data.site_count + 1))
+    genes, judges = GeneTreeSet(gene_trees, data.taxa), []
+
+    def judged_tree(evidence: Evidence) -> Tree:
+        judges.append(Judge(evidence, data, sites, seed, is_contradicted=genes.contradict))
+        return judges[0].tree
+
+    plan = Planner(data, models, hypotheses, searches).whole(seed, judged_tree)
+    found = Runner(data, seed, store).finish(plan)
+    return _conclusion(found, judges[0], data, seed, hypotheses, sites)
 
 
 def _conclusion(
-    found: Findings,
-    data: Data,
-    seed: int,
-    hypotheses: Hypotheses,
-    site_map: SiteMap,
-    genes: GeneTreeSet,
+    found: Findings, judge: Judge, data: Data, seed: int, hypotheses: Hypotheses, site_map: SiteMap
 ) -> Conclusion:
-    assert found.evidence is not None
     pool, models = found.pool, [fit.model for fit in found.candidates]
-    judge = Judge(found.evidence, data, site_map, seed, is_contradicted=genes.contradict)
     usual, recommended = judge.usual, judge.recommended
     roles = {"recommended": recommended}
     if general := [model for model in models if model.is_general]:

@@ -14,7 +14,14 @@ from phylowf.tree.constraints import are_compatible
 from phylowf.tree.groups import as_clade
 from phylowf.tree.tree import Tree
 from phylowf.verdict.conclusion import CladeAnswer, Verdict
-from phylowf.verdict.status import ACCUSED, ROBUST_FROM, Doubt, Status, shown_support
+from phylowf.verdict.status import (
+    ACCUSED,
+    ARTEFACT_BELOW,
+    ROBUST_FROM,
+    Doubt,
+    Status,
+    shown_support,
+)
 from phylowf.verdict.words import counted, p_value, remarks_on_tree, tree_name
 
 _ANSWERS = {
@@ -35,6 +42,14 @@ _OF_COMPOSITION = {"drift": "lineages", "profiles": "sites"}
 _SLIGHT_SUPPORT_CHANGE = 10  # percentage points
 _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
 _MOST_LISTED = 6
+_LIKELY_FROM = 90  # the confidence, in percent
+_UNDECIDABLE = (Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT)
+    Doubt.NO_OVERLAP,
+    Doubt.FEW_SITES,
+    Doubt.GENE_TREES,
+    Doubt.OUTLIER,
+    Doubt.FLAWED_FIT,
+)
 _NAMED_BY_REASON = 4  # loci or stretches
 _TERMS = (
     "Support is the percentage of bootstrap replicates that have the clade, with the sites' "
@@ -82,6 +97,11 @@ class Answers:
             answer = "Probably yes"
         if row.doubt == Doubt.INCOMPLETE:
             judgement = "The models that were fitted cannot settle it"
+        elif row.status == Status.UNSETTLED and row.confidence < 100 * ARTEFACT_BELOW:
+            answer, judgement = "Probably not", "These data speak against it"
+        elif row.status == Status.UNSETTLED and row.confidence >= _LIKELY_FROM:
+            answer = "Cannot tell" if row.doubt in _UNDECIDABLE else "Probably yes"
+            judgement = judgement if row.doubt in _UNDECIDABLE else "These data favour it"
         # The confidence of a clade that hangs on some sites is that of the other sites.
         basis = ", judged without the sites named below" * (row.doubt == Doubt.INFLUENCE)
         return answer, [
@@ -125,7 +145,7 @@ class Answers:
         if model != verdict.usual_model and model_named(model).challenge not in made:
             shares.append(f"{_percent(row.support_recommended)} under {model}")
         given = getattr(row, "support_given", None)
-        original = "" if pd.isna(given) else f"; the original analysis gave it {given:g}"
+        original = "" if pd.isna(given) else f"; the original analysis gave it {given:g}%"
         return f"Bootstrap support is {in_prose(shares)}{original}."
 
     def _lead(self, row: Any) -> str:

@@ -104,6 +104,13 @@ def test_the_frame_shift_in_irbp_is_named():
     assert row_of(found, "Elephant", "Elephant_Shrew", "Hyrax", "Sea_Cow").in_recommended
 
 
+def test_a_place_on_one_side_makes_none_stand_out_on_the_other(random):
+    leads = random.normal(0.02, 0.2, 10_000)
+    leads[3000:3400] -= 1.0
+    (place,) = Places(10_000, {}, []).standing_out(leads)
+    assert (place.sites[0], place.sites[-1]) == pytest.approx((3000, 3399), abs=10)
+
+
 def test_the_turtles_two_paralogues_are_named(dataset, data_dir):
     alignment = dataset("turtle_chiari2012")
     partitions = data_dir / "turtle_chiari2012/partitions.nex"
@@ -112,7 +119,10 @@ def test_the_turtles_two_paralogues_are_named(dataset, data_dir):
     data = Data.of(alignment, division.parts, ["protopterus"], division.strata)
     site_map = SiteMap(np.arange(alignment.site_count) + 1, subsets.loci)
     models = candidates(alignment, data, general=False)
-    named = " ".join(infer(alignment, data, models, site_map=site_map).tables["influence"]["locus"])
+    found = infer(alignment, data, models, site_map=site_map)
+    archosaurs = row_of(found, "Gallus", "Taeniopygia", "alligator", "caiman")
+    assert (archosaurs.in_recommended, archosaurs.confidence >= 80) == (True, True)
+    named = " ".join(found.tables["influence"]["locus"])
     assert "ENSGALG00000008916" in named
     assert "ENSGALG00000011434" in named
 

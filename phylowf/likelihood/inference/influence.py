@@ -33,6 +33,13 @@ class Place(NamedTuple):
     taxa: int = 0
 
 
+class _Candidate(NamedTuple):
+    """Attributes: surprise: Beyond what the number of places looked at explains."""
+
+    place: Place | None = None
+    surprise: float = 0.0
+
+
 class Places:
     """Where an alignment's influential sites might lie.
 
@@ -50,49 +57,59 @@ class Places:
         self._lengths = [round(_SHORTEST_RUN * _GROWTH**power) for power in range(count)]
 
     def standing_out(self, leads: Floats) -> list[Place]:
-        """Those whose sum is too high, the most surprising first; and the outlying stretches that
-        add to the lead."""
+        """The outlying stretches that move the lead, and then the places whose sum is too high or
+        too low, the most surprising first.
+
+        Both sides are searched together. Beside a place that lies far on one side, ordinary sites
+        would seem to stand out on the other.
+        """
         is_left = np.ones(len(leads), bool)
         found: list[Place] = []
         least = max(
             policy.LEAST_INFLUENCE, policy.LEAST_INFLUENCE_Z * leads.std() * len(leads) ** 0.5
         )
-        for own in sorted(self._stretches, key=lambda own: -leads[own.start : own.end].sum()):
-            if leads[own.start : own.end].sum() > least and len(found) < policy.MOST_PLACES:
+        for own in sorted(self._stretches, key=lambda own: -abs(leads[own.columns].sum())):
+            if abs(leads[own.columns].sum()) > least and len(found) < policy.MOST_PLACES:
                 found.append(Place(own.columns, taxa=own.taxa))
-                is_left[own.start : own.end] = False
-        while len(found) < policy.MOST_PLACES and (place := self._next(leads, is_left)):
-            own_leads = leads[place.sites[is_left[place.sites]]]
+                is_left[own.columns] = False
+        while len(found) < policy.MOST_PLACES:
+            by_sign = {sign: self._next(sign * leads, is_left) for sign in (1, -1)}
+            sign = max(by_sign, key=lambda own: by_sign[own].surprise)
+            if (place := by_sign[sign].place) is None:
+                break
+            own_leads = sign * leads[place.sites[is_left[place.sites]]]
             is_left[place.sites] = False
-            is_small = is_left.mean() >= 1 - 2 * policy.LARGEST_INFLUENCE
-            if not (is_small and own_leads.sum() > least and _leans(own_leads, leads[is_left])):
+            is_large = is_left.mean() < 1 - policy.LARGEST_INFLUENCE
+            if is_large or own_leads.sum() <= least or not _leans(own_leads, sign * leads[is_left]):
                 break
             found.append(place)
         return found
 
-    def _next(self, leads: Floats, is_left: Booleans) -> Place | None:
+    def _next(self, leads: Floats, is_left: Booleans) -> _Candidate:
         if not is_left.any() or np.ptp(leads[is_left]) < 1e-3:
-            return None
+            return _Candidate()
         centred = np.where(is_left, leads - leads[is_left].mean(), 0.0)
         surprise = _Surprise(centred[is_left])
         locus, run = self._best_locus(centred, surprise), self._best_run(centred, surprise)
-        if locus and run and np.isin(run.sites, locus.sites).mean() > 0.5:
+        if locus.place and run.place and np.isin(run.place.sites, locus.place.sites).mean() > 0.5:
             # The run is the finer answer only if the rest of its locus has no such lead.
-            is_local = centred[run.sites].sum() > 0.9 * centred[locus.sites].sum()
-            return run if is_local and 2 * len(run.sites) < len(locus.sites) else locus
-        return locus or run
+            inner, whole = run.place.sites, locus.place.sites
+            is_local = centred[inner].sum() > 0.9 * centred[whole].sum()
+            place = run.place if is_local and 2 * len(inner) < len(whole) else locus.place
+            return _Candidate(place, max(locus.surprise, run.surprise))
+        return locus if locus.place else run
 
-    def _best_locus(self, centred: Floats, surprise: "_Surprise") -> Place | None:
+    def _best_locus(self, centred: Floats, surprise: "_Surprise") -> _Candidate:
         if not self._loci:
-            return None
+            return _Candidate()
         sums = np.add.reduceat(centred[self._by_locus], np.cumsum(self._sizes) - self._sizes)
         is_possible = (sums > policy.LEAST_INFLUENCE) & (2 * self._sizes <= len(centred))
         scores = np.where(is_possible, surprise(sums, self._sizes), 0.0)
         name = list(self._loci)[scores.argmax()]
-        stands_out = scores.max() > math.log(len(scores) / policy.INFLUENCE_LEVEL)
-        return Place(self._loci[name], name) if stands_out else None
+        score = scores.max() - math.log(len(scores) / policy.INFLUENCE_LEVEL)
+        return _Candidate(Place(self._loci[name], name), score) if score > 0 else _Candidate()
 
-    def _best_run(self, centred: Floats, surprise: "_Surprise") -> Place | None:
+    def _best_run(self, centred: Floats, surprise: "_Surprise") -> _Candidate:
         sums, best = np.append(0.0, np.cumsum(centred[: self._run_sites])), (0.0, 0, 0)
         for length in self._lengths:
             step = max(length // 8, 1)
@@ -102,7 +119,9 @@ class Places:
             score = surprise(total, length)[0] - math.log(places / policy.INFLUENCE_LEVEL)
             best = max(best, (score * (total > policy.LEAST_INFLUENCE), start, start + length))
         score, start, end = best
-        return Place(np.arange(*_trimmed(sums, start, end))) if score > 0 else None
+        if score <= 0:
+            return _Candidate()
+        return _Candidate(Place(np.arange(*_trimmed(sums, start, end))), score)
 
 
 def _leans(own: Floats, others: Floats) -> bool:

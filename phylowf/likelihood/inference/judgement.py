@@ -39,7 +39,7 @@ class Influence(NamedTuple):
 
     Attributes:
         leads: The clade's lead within each place.
-        lead, support, confidence: Without all of them.
+        lead, support, votes: Without all of them.
     """
 
     model: Model
@@ -47,7 +47,7 @@ class Influence(NamedTuple):
     leads: list[float]
     lead: float
     support: float
-    confidence: float
+    votes: Votes
 
 
 class Clade(NamedTuple):
@@ -89,10 +89,11 @@ class Judge:
         self.usual, self.recommended = evidence.usual, evidence.recommended
         self.usual_tree = evidence.scores[self.usual].trees[0]
         self.votes = Votes(evidence, data, seed)
-        self.tree = self.votes.tree
         in_order = len(site_map.columns) if data.is_in_order else 0
         self._places = Places(in_order, site_map.loci, evidence.stretches)
         self._without: dict[bytes, Votes] = {}
+        self._influences: dict[int, Influence | None] = {}
+        self.tree = self._without_refuted(self.votes.tree)
 
     @cached_property
     def flaws(self) -> list[tuple[Model, str]]:
@@ -114,13 +115,14 @@ class Judge:
 
     def _judged(self, split: int, comparison: Comparison) -> Clade:
         confidence = self.rule.confidence(predictors(self.votes, split))
-        influence = self._influence(split, comparison)
+        influence = self._influence(split)
         sites = decisive_sites(comparison.having, split, self._data.coverage)
         unrelated = self._strangers(split)
         cause, doubt = self._bias(split, comparison), None
         if influence:
             cause = "locus" if influence.places[0].locus else "stretch"
-            confidence, doubt = influence.confidence, Doubt.INFLUENCE
+            confidence = self.rule.confidence(predictors(influence.votes, split))
+            doubt = Doubt.INFLUENCE
         elif unrelated:
             cause, doubt = "missing", Doubt.NO_OVERLAP
         elif sites < policy.FEWEST_DECISIVE_SITES:
@@ -205,38 +207,47 @@ class Judge:
                     return found
         return 0
 
-    def _influence(self, split: int, comparison: Comparison) -> Influence | None:
-        """Places that speak for the clade come before those that speak against it."""
-        models = dict.fromkeys([self.recommended, self.usual])
-        for sign in (1, -1):
-            found = (self._hanging(split, comparison, model, sign) for model in models)
-            if influence := next(filter(None, found), None):
-                return influence
-        return None
+    def _without_refuted(self, tree: Tree) -> Tree:
+        """If some clades of a consensus owe all to a few places, the other sites' consensus."""
+        if self.evidence.lacking or self.evidence.is_fixed:
+            return tree
+        hanging = filter(None, map(self._influence, sorted(tree.splits)))
+        refuted = (own for own in hanging if own.support < policy.LEAST_VOTE)
+        places = [place for own in refuted for place in own.places]
+        return self._votes_without(places).tree if places else tree
 
-    def _hanging(
-        self, split: int, comparison: Comparison, model: Model, sign: int
-    ) -> Influence | None:
-        """A clade hangs on some places if they stand out, and the other sites decide otherwise."""
-        support, scores = self.votes.by_model[model].get(split, 0.0), self.evidence.scores[model]
-        if (support if sign > 0 else 1 - support) < policy.SUPPORT_CHANGE:
-            return None
-        by_site = self._data.by_site(comparison.leads[model])
-        if not (places := self._places.standing_out(sign * by_site)):
-            return None
-        is_left = np.ones(len(by_site), bool)
+    def _votes_without(self, places: list[Place]) -> Votes:
+        is_left = np.ones(self._data.site_count, bool)
         is_left[np.concatenate([place.sites for place in places])] = False
-        weights, has_it = self._data.weights_of(is_left), [split in t.splits for t in scores.trees]
-        totals = scores.gains @ weights
-        lead = totals[has_it].max() - totals[np.logical_not(has_it)].max()
-        if sign * lead > policy.CRITICAL_Z * deviation(comparison.leads[model], weights):
-            return None
         if (key := np.packbits(is_left).tobytes()) not in self._without:
             self._without[key] = Votes(self.evidence, self._data, self._seed, is_left)
-        votes = self._without[key]
-        without = votes.by_model[model].get(split, 0.0)
-        if sign * (support - without) < policy.SUPPORT_CHANGE:
+        return self._without[key]
+
+    def _influence(self, split: int) -> Influence | None:
+        if split not in self._influences:
+            comparison = self.votes.comparison(split)
+            models = dict.fromkeys([self.recommended, self.usual])
+            found = (self._hanging(split, comparison, model) for model in models if comparison)
+            self._influences[split] = next(filter(None, found), None)
+        return self._influences[split]
+
+    def _hanging(self, split: int, comparison: Comparison, model: Model) -> Influence | None:
+        """A clade hangs on some places if they stand out, and the other sites decide otherwise."""
+        by_site = self._data.by_site(comparison.leads[model])
+        if not (places := self._places.standing_out(by_site)):
             return None
         leads = [float(by_site[place.sites].sum()) for place in places]
-        confidence = self.rule.confidence(predictors(votes, split))
-        return Influence(model, places, leads, float(lead), without, confidence)
+        sign, support = np.sign(sum(leads)), self.votes.by_model[model].get(split, 0.0)
+        pooled = self.votes.pooled(split)
+        if all(abs(share - (sign < 0)) < policy.SUPPORT_CHANGE for share in (support, pooled)):
+            return None
+        votes, scores = self._votes_without(places), self.evidence.scores[model]
+        totals, has_it = scores.gains @ votes.weights, [split in t.splits for t in scores.trees]
+        lead = totals[has_it].max() - totals[np.logical_not(has_it)].max()
+        if sign * lead > policy.CRITICAL_Z * deviation(comparison.leads[model], votes.weights):
+            return None
+        without = votes.by_model[model].get(split, 0.0)
+        changes = support - without, pooled - votes.pooled(split)
+        if max(sign * change for change in changes) < policy.SUPPORT_CHANGE:
+            return None
+        return Influence(model, places, leads, float(lead), without, votes)

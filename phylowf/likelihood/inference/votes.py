@@ -15,7 +15,7 @@ from phylowf.likelihood.inference.scores import deviation
 from phylowf.likelihood.inference.support import Support, site_replicates, split_support
 from phylowf.likelihood.models import Model
 from phylowf.seeds import generator
-from phylowf.tree.constraints import are_compatible, as_split
+from phylowf.tree.constraints import are_compatible
 from phylowf.tree.moves import resolved
 from phylowf.tree.tree import Tree
 
@@ -32,9 +32,12 @@ class Votes:
     ) -> None:
         self._evidence, self._data, self._seed = evidence, data, seed
         self.weights = data.weights if is_used is None else data.weights_of(is_used)
-        gains = [scores.gains for scores in evidence.scores.values()]
-        totals = site_replicates(gains, self.weights, seed)
-        self._totals = dict(zip(evidence.scores, totals, strict=True))
+
+    @cached_property
+    def _totals(self) -> dict[Model, Floats]:
+        scores = self._evidence.scores
+        totals = site_replicates([own.gains for own in scores.values()], self.weights, self._seed)
+        return dict(zip(scores, totals, strict=True))
 
     @cached_property
     def by_model(self) -> dict[Model, Support]:
@@ -128,19 +131,11 @@ class Votes:
 
     @cached_property
     def tree(self) -> Tree:
-        """The recommended tree: the `consensus` if every challenge was made, and otherwise the
-        recommended model's best. No clade may owe its place to an outlying stretch of its own."""
-        evidence, data = self._evidence, self._data
-        if evidence.lacking or evidence.is_fixed:
-            return evidence.scores[evidence.recommended].trees[0]
-        tree, is_used = self.consensus(), np.ones(data.site_count, bool)
-        for stretch in evidence.stretches:
-            is_used[stretch.columns] &= as_split(stretch.taxa, tree.everything) not in tree.splits
-        return tree if is_used.all() else Votes(evidence, data, self._seed, is_used).consensus()
-
-    def consensus(self) -> Tree:
-        """The greedy consensus of `pooled`."""
+        """The greedy consensus of `pooled`, if every challenge was made. Otherwise it is the
+        recommended model's best."""
         best = self._evidence.scores[self._evidence.recommended].trees[0]
+        if self._evidence.lacking or self._evidence.is_fixed:
+            return best
         kept: list[int] = []
         shares = (pair for own in self.by_model.values() for pair in own.items())
         splits = {split for split, share in shares if share >= policy.LEAST_VOTE} | best.splits
