@@ -58,10 +58,11 @@ def measures(row: Any) -> Iterator[str]:
         )
     yield (
         f"Under the recommended model, the clade has support {shown_support(row.support_blocks)} "
-        "when whole loci or runs of sites are resampled, and the best tree with it has an AU "
-        f"p-value of {short_p(row.p_au_recommended)}. Sites with data on all four sides of its "
+        "when whole loci or runs of sites are resampled. Sites with data on all four sides of its "
         f"branch: {row.decisive_sites:,.0f}."
     )
+    if row.lead_recommended < 0:
+        yield f"The best tree with it has an AU p-value of {short_p(row.p_au_recommended)}."
     if row.note:
         yield f"Note: {row.note}."
 

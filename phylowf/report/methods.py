@@ -221,12 +221,14 @@ def _support(results: Results, is_consensus: bool) -> Iterator[str]:
             "For each clade, the log-likelihood difference between the best trees with and without "
             "it was computed under every model. An analysis was left out of that clade's mean "
             "support if its difference departed from the recommended model's by at least "
-            f"{policy.VOTER_Z:g} standard errors."
+            f"{policy.VOTER_Z:g} standard errors, or if the recommended model had estimated "
+            "profiles."
         )
     if is_consensus:
         yield (
             "The recommended tree is the greedy consensus of the clades, ranked by that mean "
-            "support, with branch lengths estimated under the recommended model."
+            "support, with branch lengths estimated under the recommended model. Any loci or "
+            "stretches to which a clade owed all of its support were left out of that mean."
         )
 
 

@@ -38,7 +38,7 @@ class Shape:
 
     @property
     def forecast(self) -> Forecast:
-        return Forecast.of(self.taxa, self.patterns, self.alphabet == "protein")
+        return Forecast.of(self.taxa, self.patterns, self.alphabet in ("protein", "mixed"))
 
     def obstacle(self, taxa: tuple[int, int | None], most_cells: int | None = None) -> str:
         """Why a method of these limits cannot take the subset, or nothing if it can."""
