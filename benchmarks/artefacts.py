@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.corpus import OLDER_SETS
 from benchmarks.measure import Row, alignment, data, run_workflow, study_row
 from benchmarks.programs import iqtree_labels, iqtree_model, iqtree_search
 from benchmarks.workflows import CASES as WHOLE_RUNS
@@ -27,16 +28,6 @@ from phylowf.tree.groups import group_names
 from phylowf.tree.newick import parse_trees, read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
 
-OUTGROUPS = {
-    "opossum_gruber2007": "Glironia_venusta",
-    "symbiont_dna_husnik2011": "Pseudomonas_aeruginosa",
-    "symbiont_protein_husnik2011": "Pseudomonas_aeruginosa",
-    "mito8": "Allomyces_macrogynus",
-    "mito20": "Limulus_polyphemus",
-    "mito27": "Allomyces_macrogynus",
-    "microsporidia_brinkmann2005": "Pyrococcus",
-    "nematode_lartillot2007": "Schizosacc",
-}
 # Groups that nobody doubts, by how their members' names begin.
 CLEAR = {
     "the two bees": ("Apis", "Melipona"),
@@ -91,7 +82,7 @@ def group_rows(name: str, results: Path, **others: Tree) -> Iterator[Row]:
 def known_groups(name: str) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
         write_fasta(folder / "alignment.fasta", sites := analysed(name))
-        settings = {"alignment": "alignment.fasta", "outgroup": OUTGROUPS[name], "stages": STAGES}
+        settings = {"alignment": "alignment.fasta", "outgroup": OLDER_SETS[name], "stages": STAGES}
         shutil.rmtree(folder / "results", ignore_errors=True)
         cost, results = run_workflow(settings, folder), folder / "results/data"
         usual = read_json(results / "comparison/all/verdict.json")["usual_model"]
@@ -181,7 +172,7 @@ def frogs_rivals(folder: Path) -> Iterator[Row]:
 
 
 TABLES = {
-    "artefacts.tsv": [*map(known_groups, OUTGROUPS)],
+    "artefacts.tsv": [*map(known_groups, OLDER_SETS)],
     "artefacts_whole.tsv": [
         on_all_sites("symbiont_proteins", "symbiont_protein_husnik2011"),
         on_all_sites("microsporidia_clades", "microsporidia_brinkmann2005"),

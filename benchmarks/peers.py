@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from benchmarks.artefacts import OUTGROUPS
+from benchmarks.corpus import OLDER_SETS
 from benchmarks.measure import Row, alignment, data, main, timed
 from benchmarks.programs import (
     baseml,
@@ -133,7 +133,7 @@ def warmed(name: str) -> tuple[Alignment, Data, list[Model]]:
     sites = alignment(name)
     for warm in WARMERS.values():
         warm()
-    prepared = Data.of(sites, outgroup=[(OUTGROUPS | {"laurasiatherian": "Platypus"})[name]])
+    prepared = Data.of(sites, outgroup=[(OLDER_SETS | {"laurasiatherian": "Platypus"})[name]])
     return sites, prepared, candidates(sites, prepared)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.artefacts import OUTGROUPS, STAGES
+from benchmarks.artefacts import STAGES
+from benchmarks.corpus import OLDER_SETS
 from benchmarks.measure import Row, alignment, data, run, run_workflow, study_row
 from benchmarks.programs import iqtree_labels, iqtree_search
 from phylowf.alignment.read import read_file
@@ -26,7 +27,7 @@ def stripping(_: Path) -> Iterator[Row]:
 
 def opossum_positions(folder: Path) -> Iterator[Row]:
     name = "opossum_gruber2007"
-    settings = {"alignment": str(data(name)), "outgroup": OUTGROUPS[name], "codon_start": 1}
+    settings = {"alignment": str(data(name)), "outgroup": OLDER_SETS[name], "codon_start": 1}
     false = {*read_table(data(name, "groups.tsv"))["taxa"][0].split(",")}
     settings |= {"clades": {"gc_rich": sorted(false)}}
     run_workflow(settings | {"stages": STAGES, "analyse": ["all", "all.ry3"]}, folder)

@@ -44,12 +44,6 @@ _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
 _MOST_LISTED = 6
 _LIKELY_FROM = 90  # the confidence, in percent
 _UNDECIDABLE = (Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT)
-    Doubt.NO_OVERLAP,
-    Doubt.FEW_SITES,
-    Doubt.GENE_TREES,
-    Doubt.OUTLIER,
-    Doubt.FLAWED_FIT,
-)
 _NAMED_BY_REASON = 4  # loci or stretches
 _TERMS = (
     "Support is the percentage of bootstrap replicates that have the clade, with the sites' "
