@@ -87,6 +87,7 @@ def test_only_the_users_datasets_run_and_names_stay_inside_the_results(results):
 def test_names_are_unchanged_in_every_tree_and_table(results):
     folder = results / encoded(ODD)
     trees = [path for path in folder.glob("*/all/*.nwk") if path.stat().st_size]
+    trees.remove(folder / "comparison/all/portable.nwk")  # which is spelled for other programs
     assert len(trees) > 25
     assert {read_result_tree(path).taxa for path in trees} == {NAMES}
     assert read_matrix(folder / "distance/all/jc.phy").taxa == NAMES

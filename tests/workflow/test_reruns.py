@@ -52,7 +52,8 @@ def test_cores_batches_row_order_and_kills_change_nothing(reference, tmp_path):
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.5)
             os.killpg(process.pid, signal.SIGKILL)
-    batches = {path: path.stat().st_mtime for path in tmp_path.glob("results/*/work/all/*-of-*")}
+    kept = (path for name in ("*-of-*", "fits/*") for path in tmp_path.glob(f"*/*/work/all/{name}"))
+    batches = {path: path.stat().st_mtime for path in kept}
     snakemake(tmp_path, *arguments, cores=1)
     # Only the batch that the kill met may have run again.
     assert sum(path.stat().st_mtime != time for path, time in batches.items()) <= 1 < len(batches)

@@ -24,10 +24,8 @@ def probit(share: float) -> float:
 
 def predictors(votes: Votes, split: int) -> dict[str, float]:
     """More of each can only raise the confidence."""
-    wary = votes.by_model | votes.extrapolated
-    shares = [wary[model].get(split, 0.0) for model in votes.voters(split)]
     least = min(own.get(split, 0.0) for own in votes.by_model.values())
-    return {"mean": probit(float(np.mean(shares))), "least": probit(least)}
+    return {"mean": probit(votes.pooled(split)), "least": probit(least)}
 
 
 class Rule(NamedTuple):

@@ -126,8 +126,9 @@ class Votes:
         return [model for model in near if split not in self._biased_splits[model]]
 
     def pooled(self, split: int) -> float:
-        """The voters' mean support."""
-        return float(np.mean([self.by_model[m].get(split, 0.0) for m in self.voters(split)]))
+        """The voters' mean support, with the richer models' `extrapolated`."""
+        wary = self.by_model | self.extrapolated
+        return float(np.mean([wary[model].get(split, 0.0) for model in self.voters(split)]))
 
     @cached_property
     def tree(self) -> Tree:
