@@ -71,7 +71,7 @@ OTHER_ROOTS, TREES_PER_ROOT = 3, 4
 # Resampling: between these numbers of replicates, as far as so many draws allow.
 REPLICATES, REPLICATE_DRAWS = (4000, 1000), 8_000_000
 NEAR_TIE = 0.5  # scores this close are ordered at random in a replicate
-LEAST_VOTE = 0.05  # of some analysis, for a clade to be considered for the recommended tree
+LEAST_VOTE = 0.05  # the analyses' mean, for a clade to be considered for the recommended tree
 VOTER_Z = 3.0  # an analysis that differs so much from the recommended model has no vote
 ADEQUACY_REPLICATES, ADEQUACY_CELLS = (100, 20), 100_000_000
 

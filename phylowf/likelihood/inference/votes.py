@@ -138,8 +138,12 @@ class Votes:
         if self._evidence.lacking or self._evidence.is_fixed:
             return best
         kept: list[int] = []
-        shares = (pair for own in self.by_model.values() for pair in own.items())
-        splits = {split for split, share in shares if share >= policy.LEAST_VOTE} | best.splits
+        # Extrapolation can overshoot to a clade that hardly any analysis has.
+        sums: dict[int, float] = {}
+        for split, share in (pair for own in self.by_model.values() for pair in own.items()):
+            sums[split] = sums.get(split, 0.0) + share
+        least = policy.LEAST_VOTE * len(self.by_model)
+        splits = {split for split, total in sums.items() if total >= least} | best.splits
         ranked = sorted(splits, key=lambda s: (-self.pooled(s), s not in best.splits, s))
         for split in ranked:
             if all(are_compatible(split, other) for other in kept):
