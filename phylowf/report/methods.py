@@ -221,8 +221,8 @@ def _support(results: Results, is_consensus: bool) -> Iterator[str]:
             "For each clade, the log-likelihood difference between the best trees with and without "
             "it was computed under every model. An analysis was left out of that clade's mean "
             "support if its difference departed from the recommended model's by at least "
-            f"{policy.VOTER_Z:g} standard errors, or if the recommended model had estimated "
-            "profiles."
+            f"{policy.VOTER_Z:g} standard errors. A recommended model with estimated profiles "
+            "(+E) was used alone."
         )
     if is_consensus:
         yield (
@@ -235,7 +235,8 @@ def _support(results: Results, is_consensus: bool) -> Iterator[str]:
 def _confidence(is_complete: bool) -> Iterator[str]:
     yield (
         "The confidence in a clade, an estimate of the probability that it is true, was predicted "
-        "by a logistic regression calibrated on empirical clades of known status. Its predictors "
+        "by a logistic regression fitted to simulated clades and to empirical clades whose status "
+        "a language model labelled from the literature. Its predictors "
         "were the probits of the lowest support in any analysis and of the mean support, the "
         "latter computed after extrapolating each richer model's significant departure from the "
         "baseline. Where a few outlying loci or stretches of sites changed a clade's support by at "

@@ -1,6 +1,7 @@
 """The chance that a clade is true: a logistic regression on its support.
 
-`make bench-real` fits the coefficients to real clades and writes them to `confidence.tsv`.
+`make bench-real` fits the coefficients to real and simulated clades, and with `--record` writes
+them to `confidence.tsv`.
 """
 
 from collections.abc import Mapping
