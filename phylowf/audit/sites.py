@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phylowf.alignment.alphabet import GAP
 from phylowf.alignment.ranges import Ranges
 from phylowf.alignment.read import read_letters
 from phylowf.arrays import Integers
@@ -17,7 +18,6 @@ from phylowf.files.text import files_in
 from phylowf.tree.newick import parse_trees
 
 _FOLDERS_ABOVE = 3  # the run may have been started in any of them
-_GAP = ord("-")
 
 
 class Sites(NamedTuple):
@@ -123,7 +123,7 @@ def _side_by_side(pieces: list[tuple[Sequence[str], Integers]]) -> tuple[list[st
     taxa = sorted({name.split()[0] for own, _ in pieces for name in own})
     row_of, blocks = {name: row for row, name in enumerate(taxa)}, []
     for own, symbols in pieces:
-        blocks.append(np.full((len(taxa), symbols.shape[1]), _GAP, symbols.dtype))
+        blocks.append(np.full((len(taxa), symbols.shape[1]), GAP, symbols.dtype))
         blocks[-1][[row_of[name.split()[0]] for name in own]] = symbols
     return taxa, np.hstack(blocks)
 

@@ -52,8 +52,7 @@ def candidates(
         raise UserError(f"there are no rates '{rates}'. Choose from {listing(RATES)}.")
     if matrix not in ("auto", *PROTEIN_MATRICES):
         raise UserError(f"there is no matrix '{matrix}'. Choose from {listing(PROTEIN_MATRICES)}.")
-    if (data.taxa, data.site_count) != (alignment.taxa, alignment.site_count):
-        raise UserError("`data` was not prepared from this alignment.")
+    data.check_source(alignment)
     is_protein = data.states == PROTEIN.states
     own = tuple((stratum, model_named(name)) for stratum, name in (by_stratum or {}).items())
     models = [model_named(name, profiles) for name in names if name != "auto"]

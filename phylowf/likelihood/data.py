@@ -254,6 +254,10 @@ class Data:
             first += len(part.patterns.weights)
         return places
 
+    def check_source(self, alignment: Alignment) -> None:
+        if (self.taxa, self.site_count) != (alignment.taxa, alignment.site_count):
+            raise UserError("`data` was not prepared from this alignment.")
+
     def weights_of(self, is_used: Booleans) -> Floats:
         """`weights`, if only some sites count."""
         return np.bincount(self.pattern_of_site[is_used], minlength=len(self.weights)).astype(float)

@@ -18,7 +18,6 @@ from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.adequacy import adequacy_table
 from phylowf.likelihood.inference.choice import model_table
 from phylowf.likelihood.inference.clade_tables import CladeTables
-from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.hypotheses import Answer, Hypotheses, answers, hypothesis_table
 from phylowf.likelihood.inference.judgement import Judge
 from phylowf.likelihood.inference.scores import Scores
@@ -28,9 +27,9 @@ from phylowf.likelihood.inference.topologies import Labels, topology_table
 from phylowf.likelihood.inference.topology_tests import TreeTests, root_table
 from phylowf.likelihood.models import F84, Model, check_models
 from phylowf.likelihood.tasks.plan import Findings, Planner
-from phylowf.likelihood.tasks.run import Runner
+from phylowf.likelihood.tasks.run import Plan, Runner
 from phylowf.threads import in_parallel
-from phylowf.tree.rooting import edge_between, rooted_on
+from phylowf.tree.rooting import outgroup_edge, rooted_on
 from phylowf.tree.tree import Tree
 
 NO_HYPOTHESES = Hypotheses()
@@ -56,8 +55,7 @@ class Conclusion:
     def rooted(self, role: str, outgroup: Sequence[str]) -> Tree:
         """On the outgroup's edge or, if the tree scatters it, on that of the first with data."""
         tree = self.trees[role]
-        edges = (edge_between(tree, names) for names in [outgroup, *([name] for name in outgroup)])
-        edge = next((edge for edge in edges if edge is not None), None)
+        edge = outgroup_edge(tree, outgroup)
         return tree if edge is None else rooted_on(tree, edge)
 
     def support_json(self) -> dict[str, Any]:
@@ -103,21 +101,20 @@ def infer(
     Raises:
         UserError: If a model does not suit the data, or the data are not this alignment's.
     """
-    if (data.taxa, data.site_count) != (alignment.taxa, alignment.site_count):
-        raise UserError("`data` was not prepared from this alignment.")
+    data.check_source(alignment)
     if not models or searches < 1:
         raise UserError("There must be at least one model to fit, and one search.")
     check_models(models, is_protein=data.states == PROTEIN.states)
     sites = site_map or SiteMap(np.arange(1, data.site_count + 1))
-    genes, judges = GeneTreeSet(gene_trees, data.taxa), []
+    genes, planner = GeneTreeSet(gene_trees, data.taxa), Planner(data, models, hypotheses, searches)
 
-    def judged_tree(evidence: Evidence) -> Tree:
-        judges.append(Judge(evidence, data, sites, seed, is_contradicted=genes.contradict))
-        return judges[0].tree
+    def plan() -> Plan[tuple[Findings, Judge]]:
+        evidence = yield from planner.evidence()
+        judge = Judge(evidence, data, sites, seed, is_contradicted=genes.contradict)
+        return (yield from planner.checks(judge.tree)), judge
 
-    plan = Planner(data, models, hypotheses, searches).whole(seed, judged_tree)
-    found = Runner(data, seed, store).finish(plan)
-    return _conclusion(found, judges[0], data, seed, hypotheses, sites)
+    found, judge = Runner(data, seed, store).finish(plan())
+    return _conclusion(found, judge, data, seed, hypotheses, sites)
 
 
 def _conclusion(

@@ -64,8 +64,7 @@ _MEANINGS = {
 def opening(results: Results) -> list[Section]:
     clades = Clades(results)
     rests_on = [*clades.leads(), *evidence.influence_blocks(results, clades.table)]
-    is_fixed = any(own["kind"] == "fixed" for own in results.verdict.hypotheses)
-    title = "Your fixed tree" if is_fixed else "The recommended tree"
+    title = "Your fixed tree" if results.verdict.is_fixed else "The recommended tree"
     return [
         Section(title, [clades.cladogram()], precedes_verdict=True),
         Section("Which clades can you rely on?", list(clades.overview())),

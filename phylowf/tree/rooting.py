@@ -22,6 +22,12 @@ def rooted_on(tree: Tree, edge: int, height: float | None = None) -> Tree:
     )
 
 
+def outgroup_edge(tree: Tree, outgroup: Sequence[str]) -> int | None:
+    """The outgroup's edge or, if the tree scatters it, that of its first taxon in the tree."""
+    edges = (edge_between(tree, names) for names in [outgroup, *([name] for name in outgroup)])
+    return next((edge for edge in edges if edge is not None), None)
+
+
 def edge_between(tree: Tree, these: Sequence[str], those: Sequence[str] = ()) -> int | None:
     """The longest edge that parts two groups of taxa, or one group from all others, if any does."""
     assert tree.lengths is not None

@@ -89,13 +89,13 @@ class Answers:
         answer, judgement = _ANSWERS[Status(row.status)]
         if row.status == Status.RECOVERED and row.confidence < 100 * ROBUST_FROM:
             answer = "Probably yes"
+        is_likely = row.confidence >= _LIKELY_FROM and row.doubt not in _UNDECIDABLE
         if row.doubt == Doubt.INCOMPLETE:
             judgement = "The models that were fitted cannot settle it"
         elif row.status == Status.UNSETTLED and row.confidence < 100 * ARTEFACT_BELOW:
             answer, judgement = "Probably not", "These data speak against it"
-        elif row.status == Status.UNSETTLED and row.confidence >= _LIKELY_FROM:
-            answer = "Cannot tell" if row.doubt in _UNDECIDABLE else "Probably yes"
-            judgement = judgement if row.doubt in _UNDECIDABLE else "These data favour it"
+        elif row.status == Status.UNSETTLED and is_likely:
+            answer, judgement = "Probably yes", "These data favour it"
         # The confidence of a clade that hangs on some sites is that of the other sites.
         basis = ", judged without the sites named below" * (row.doubt == Doubt.INFLUENCE)
         return answer, [

@@ -85,6 +85,11 @@ class Verdict:
     skipped: dict[str, str] = field(default_factory=dict)
     taxa_without_data: list[str] = field(default_factory=list)
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the user gave the tree."""
+        return any(own["kind"] == "fixed" for own in self.hypotheses)
+
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         return cls(**{f.name: saved[f.name] for f in fields(cls) if f.name in saved})

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from phylowf.tree.rooting import edge_between, midpoint, rooted_on
+from phylowf.tree.rooting import midpoint, outgroup_edge, rooted_on
 from phylowf.tree.tree import Tree
 from phylowf.verdict.status import Status
 
@@ -60,8 +60,7 @@ def rooted(tree: Tree, outgroup: Sequence[str]) -> Tree:
     tree = tree.beside(0)
     if tree.lengths is None:
         tree = tree.with_lengths(np.ones(tree.root))
-    edges = (edge_between(tree, names) for names in [outgroup, *([name] for name in outgroup)])
-    edge = next((edge for edge in edges if edge is not None), None)
+    edge = outgroup_edge(tree, outgroup)
     return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
 
 

@@ -126,8 +126,7 @@ def _on_users_tree(hypothesis: Hypothesis) -> str:
 
 def tree_name(verdict: Verdict) -> str:
     """A tree that the user fixed is judged, but nothing recommends it."""
-    is_fixed = any(own["kind"] == "fixed" for own in verdict.hypotheses)
-    return "the fixed tree" if is_fixed else "the recommended tree"
+    return "the fixed tree" if verdict.is_fixed else "the recommended tree"
 
 
 def _has_statuses(verdict: Verdict) -> bool:

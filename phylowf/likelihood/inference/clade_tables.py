@@ -10,7 +10,6 @@ import pandas as pd
 
 from phylowf import LEVEL
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.inference.comparison import Comparison
 from phylowf.likelihood.inference.hypotheses import Hypotheses
 from phylowf.likelihood.inference.judgement import Clade, Judge
 from phylowf.likelihood.inference.reasons import reason
@@ -21,7 +20,7 @@ from phylowf.likelihood.models import CHALLENGES, Model
 from phylowf.tree.constraints import split_of
 from phylowf.tree.groups import as_clade, group_text
 from phylowf.tree.newick import topology
-from phylowf.verdict.status import ARTEFACT_BELOW, DISPUTED, Status, in_percent
+from phylowf.verdict.status import ACCUSED, ARTEFACT_BELOW, DISPUTED, Status, in_percent
 
 CLADE_COLUMNS = [
     "name", "taxa", "in_usual", "in_recommended", "support_usual", "support_recommended",
@@ -75,12 +74,10 @@ class CladeTables:
     def _importance(self, clade: Clade) -> tuple[int, float]:
         """Accused clades by the usual support that they had; the others by confidence."""
         usual = self.judge.votes.by_model[self.judge.usual].get(clade.split, 0.0)
-        is_accused = clade.status in (Status.ARTEFACT, Status.SUSPECT)
-        return list(Status).index(clade.status), -round(
-            usual if is_accused else clade.confidence, 3
-        )
+        weight = usual if clade.status in ACCUSED else clade.confidence
+        return list(Status).index(clade.status), -round(weight, 3)
 
-    def _shown(self) -> Iterator[tuple[str, Clade, Comparison]]:
+    def _shown(self) -> Iterator[tuple[str, Clade]]:
         """The clades that are named or disputed, or whose fate hangs on some sites."""
         seen = set()
         for name, names, clade in self.rows:
@@ -90,12 +87,7 @@ class CladeTables:
                 and (name or clade.influence or clade.status in DISPUTED)
             ):
                 seen.add(clade.split)
-                yield group_text(names), clade, self._comparison(clade)
-
-    def _comparison(self, clade: Clade) -> Comparison:
-        found = self.judge.votes.comparison(clade.split)
-        assert found is not None
-        return found
+                yield group_text(names), clade
 
     def clade_table(self) -> pd.DataFrame:
         rows = []
@@ -118,7 +110,7 @@ class CladeTables:
         return table.drop(columns=absent).assign(number=table.index + 1)
 
     def _measures(self, clade: Clade) -> dict[str, Any]:
-        judge, split, comparison = self.judge, clade.split, self._comparison(clade)
+        judge, split, comparison = self.judge, clade.split, clade.comparison
         side = as_clade(judge.tree, split, judge.tree.names(self.data.outgroup))
         row: dict[str, Any] = {
             "tree": topology(comparison.having),
@@ -127,7 +119,7 @@ class CladeTables:
             "cause": clade.cause,
             "doubt": str(clade.doubt or ""),
             "confidence": in_percent(clade.confidence),
-            "reason": reason(clade, comparison, judge, self.site_map),
+            "reason": reason(clade, judge, self.site_map),
             "members": group_text(judge.tree.names(side)),
             "shift_z": round(comparison.shift_z(judge.usual, judge.recommended), 2),
             "in_usual": split in judge.usual_tree.splits,
@@ -151,8 +143,8 @@ class CladeTables:
     def lead_table(self) -> pd.DataFrame:
         """How much of each shown clade's lead lies in each locus and codon position."""
         rows, models = [], (self.judge.usual, self.judge.recommended)
-        for taxa, _, comparison in self._shown():
-            leads = np.array([self.data.by_site(comparison.leads[model]) for model in models])
+        for taxa, clade in self._shown():
+            leads = np.array([self.data.by_site(clade.comparison.leads[m]) for m in models])
             for subset, at in self.site_map.subsets.items():
                 rows.append((taxa, subset, len(at), *leads[:, at].sum(axis=1).round(2)))
         return pd.DataFrame(rows, columns=_LEAD_COLUMNS)
@@ -161,9 +153,9 @@ class CladeTables:
         """Each shown clade's lead in equal runs of sites, for a figure."""
         columns, rows = self.site_map.columns, []
         runs = np.array_split(np.arange(len(columns)), min(_MOST_WINDOWS, len(columns)))
-        for taxa, clade, comparison in self._shown():
+        for taxa, clade in self._shown():
             model = clade.influence.model if clade.influence else self.judge.recommended
-            leads = self.data.by_site(comparison.leads[model])
+            leads = self.data.by_site(clade.comparison.leads[model])
             rows += [
                 (taxa, model.name, *self.site_map.ends(at), round(leads[at].sum(), 3))
                 for at in runs
@@ -172,7 +164,7 @@ class CladeTables:
 
     def influence_table(self) -> pd.DataFrame:
         rows = []
-        for taxa, clade, _ in self._shown():
+        for taxa, clade in self._shown():
             if not (found := clade.influence):
                 continue
             without = round(found.lead, 2), round(100 * found.support, 1), found.model.name

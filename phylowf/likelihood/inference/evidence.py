@@ -34,3 +34,8 @@ class Evidence(NamedTuple):
     def lacking(self) -> list[str]:
         """The challenges that no model made."""
         return [name for name in CHALLENGES if name not in self.challengers]
+
+    @property
+    def has_consensus(self) -> bool:
+        """Whether the analyses vote on the recommended tree."""
+        return not (self.lacking or self.is_fixed)

@@ -60,6 +60,7 @@ class Clade(NamedTuple):
     """
 
     split: int
+    comparison: Comparison
     confidence: float
     status: Status
     cause: str
@@ -82,10 +83,8 @@ class Judge:
         is_contradicted: Callable[[Tree, int], bool] = lambda tree, split: False,
     ) -> None:
         self.evidence, self._data, self._seed = evidence, data, seed
-        self.rule, self._is_contradicted = (
-            rule if rule is not None else fitted_rule(),
-            is_contradicted,
-        )
+        self.rule = rule if rule is not None else fitted_rule()
+        self._is_contradicted = is_contradicted
         self.usual, self.recommended = evidence.usual, evidence.recommended
         self.usual_tree = evidence.scores[self.usual].trees[0]
         self.votes = Votes(evidence, data, seed)
@@ -114,14 +113,14 @@ class Judge:
         return [Place(s.columns, taxa=s.taxa) for s in self.evidence.stretches if s.taxa in sides]
 
     def _judged(self, split: int, comparison: Comparison) -> Clade:
-        confidence = self.rule.confidence(predictors(self.votes, split))
         influence = self._influence(split)
+        votes = influence.votes if influence else self.votes
+        confidence = self.rule.confidence(predictors(votes, split))
         sites = decisive_sites(comparison.having, split, self._data.coverage)
         unrelated = self._strangers(split)
         cause, doubt = self._bias(split, comparison), None
         if influence:
             cause = "locus" if influence.places[0].locus else "stretch"
-            confidence = self.rule.confidence(predictors(influence.votes, split))
             doubt = Doubt.INFLUENCE
         elif unrelated:
             cause, doubt = "missing", Doubt.NO_OVERLAP
@@ -140,7 +139,9 @@ class Judge:
             confidence = min(confidence, policy.MOST_CONFIDENCE_IN_DOUBT)
         status = self._status(split, confidence, cause, doubt)
         cause = cause if doubt not in (None, Doubt.INCOMPLETE, Doubt.FLAWED_FIT) else ""
-        return Clade(split, confidence, status, cause, doubt, influence, sites, unrelated)
+        return Clade(
+            split, comparison, confidence, status, cause, doubt, influence, sites, unrelated
+        )
 
     def _status(self, split: int, confidence: float, cause: str, doubt: Doubt | None) -> Status:
         """The AU test's `rejected` is not given here."""
@@ -209,7 +210,7 @@ class Judge:
 
     def _without_refuted(self, tree: Tree) -> Tree:
         """If some clades of a consensus owe all to a few places, the other sites' consensus."""
-        if self.evidence.lacking or self.evidence.is_fixed:
+        if not self.evidence.has_consensus:
             return tree
         hanging = filter(None, map(self._influence, sorted(tree.splits)))
         refuted = (own for own in hanging if own.support < policy.LEAST_VOTE)

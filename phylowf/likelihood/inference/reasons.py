@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from phylowf.errors import in_prose
 from phylowf.files.names import taxon_labels
-from phylowf.likelihood.inference.comparison import Comparison
 from phylowf.likelihood.inference.influence import Place
 from phylowf.likelihood.inference.judgement import Clade, Influence, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
@@ -26,7 +25,7 @@ _CAUSES = {
 }
 
 
-def reason(clade: Clade, comparison: Comparison, judge: Judge, site_map: SiteMap) -> str:
+def reason(clade: Clade, judge: Judge, site_map: SiteMap) -> str:
     shares = {m: own.get(clade.split, 0.0) for m, own in judge.votes.by_model.items()}
     shown = {model: f"{shown_support(100 * share)}%" for model, share in shares.items()}
     least, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
@@ -53,7 +52,7 @@ def reason(clade: Clade, comparison: Comparison, judge: Judge, site_map: SiteMap
             places = in_prose(list(_places(judge.stretches_on(clade.split), judge, site_map)), 4)
             return f"Its branch is distorted by {places}; the treatment `masked` hides those cells."
         case Doubt.COMPOSITION | Doubt.RATES:
-            return _bias(clade, comparison, judge, shown)
+            return _bias(clade, judge, shown)
         case Doubt.OUTGROUP:
             return f"Its rival only moves the outgroup, so the doubt is about the root: {has_span}."
         case Doubt.DISAGREEMENT:
@@ -82,7 +81,8 @@ def _under(model: Model, judge: Judge) -> str:
     return f"under the usual model, {model.name}" if model == judge.usual else f"under {model.name}"
 
 
-def _bias(clade: Clade, comparison: Comparison, judge: Judge, shown: dict[Model, str]) -> str:
+def _bias(clade: Clade, judge: Judge, shown: dict[Model, str]) -> str:
+    comparison = clade.comparison
     sign = 1 if clade.split in judge.usual_tree.splits else -1
     richer = (model for model in shown if model != judge.usual and not model.is_recoded)
     model = min(richer, key=lambda own: sign * comparison.lead(own))

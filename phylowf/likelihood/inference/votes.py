@@ -135,7 +135,7 @@ class Votes:
         """The greedy consensus of `pooled`, if every challenge was made. Otherwise it is the
         recommended model's best."""
         best = self._evidence.scores[self._evidence.recommended].trees[0]
-        if self._evidence.lacking or self._evidence.is_fixed:
+        if not self._evidence.has_consensus:
             return best
         kept: list[int] = []
         # Extrapolation can overshoot to a clade that hardly any analysis has.

@@ -8,7 +8,7 @@
 6. The checks of the root and of adequacy.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from phylowf.arrays import Floats
@@ -72,8 +72,12 @@ class Planner:
         self._memories: dict[tuple[Model, Tree], Memory] = {}
         self._searched: set[tuple[Model, Tree, Constraint]] = set()
 
-    def whole(self, seed: int, tree_of: Callable[[Evidence], Tree] | None = None) -> Plan[Findings]:
-        """Args: tree_of: Gives the recommended tree, if that may differ from the consensus."""
+    def whole(self, seed: int) -> Plan[Findings]:
+        """With the plain consensus as the recommended tree."""
+        evidence = yield from self.evidence()
+        return (yield from self.checks(Votes(evidence, self._data, seed).tree))
+
+    def evidence(self) -> Plan[Evidence]:
         yield from self.best_trees()
         yield from self._stretches()
         for _ in range(policy.MOST_REOPENINGS):
@@ -84,8 +88,11 @@ class Planner:
                 break
         yield from self.rivals()
         yield from self._compared_trees()
-        evidence = self.found.evidence = self._evidence()
-        tree = tree_of(evidence) if tree_of else Votes(evidence, self._data, seed).tree
+        self.found.evidence = self._evidence()
+        return self.found.evidence
+
+    def checks(self, tree: Tree) -> Plan[Findings]:
+        """Fit the recommended tree, and check the root and the models' adequacy."""
         yield from together(self._fully(model, [tree]) for model in self._judges)
         yield from together([self._other_roots(), self._adequacy()])
         return self.found
