@@ -80,7 +80,9 @@ class Problem:
         """As the workflow prepares it with default settings."""
         sites = np.arange(self.alignment.site_count)
         division = divide(self.alignment, self.subsets, sites, "auto")
-        return Data.of(self.alignment, division.parts, self.outgroup, division.strata)
+        return Data.of(
+            self.alignment, division.parts, self.outgroup, division.strata, division.framed
+        )
 
     def split(self, names: list[str]) -> int:
         taxa = self.alignment.taxa

@@ -35,7 +35,7 @@ from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.resampling import topology_tests
 from phylowf.likelihood.model_test import bootstrap
 from phylowf.likelihood.models import BH, GTR, PAIRS, Model
-from phylowf.likelihood.models.nucleotide.fitting import process_of
+from phylowf.likelihood.models.nucleotide.fitting import evaluation
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.stage import infer
 from phylowf.likelihood.tasks.plan import best_trees
@@ -284,7 +284,7 @@ def optimiser(_: Path) -> Iterator[Row]:
     start = plain_start(GTR, part, tree)
 
     def loss(roots: np.ndarray) -> tuple[float, np.ndarray]:
-        process = process_of(GTR, part, tree, roots**2)
+        process = evaluation(GTR, part, tree, roots**2)
         return -process.log_likelihood, -2 * roots * process.derivatives
 
     seconds, fit = timed(lambda: fit_tree(GTR, prepared, tree), 20)

@@ -14,7 +14,7 @@ with job(snakemake) as output:
     general = general_model(settings.usual_rates)
     if inputs.is_completed:
         whole = divide(inputs.whole, inputs.subsets, sites, "none", general)
-        division = Division({}, {}, {}, whole.table.assign(sites=alignment.site_count))
+        division = Division({}, {}, whole.table.assign(sites=alignment.site_count), {})
     else:
         division = divide(alignment, inputs.subsets, sites, settings.split, general)
     own = {} if inputs.is_completed else settings.locus_models
@@ -24,7 +24,11 @@ with job(snakemake) as output:
 
     options = settings.rates, settings.matrix, settings.profiles, settings.models
     own = {locus: name for locus, name in own.items() if locus in division.strata}
-    models = candidates(alignment, Data.of(alignment), *options, own, settings.general_model)
-    setup = division.to_json()
-    setup["models"] = [model.to_json() for model in (models if inputs.seen else models[:1])]
+    data = Data.of(alignment, framed=division.framed)
+    models = candidates(alignment, data, *options, own, settings.general_model, bool(inputs.seen))
+    models = models if inputs.seen else models[:1]
+    if not any(model.has_codons for model in models):
+        division = division._replace(framed={}, frames=())
+    write_table(output.frames, division.frame_table(inputs.layout.kept[sites] + 1))
+    setup = division.to_json() | {"models": [model.to_json() for model in models]}
     write_json(output.setup, setup, indent=None)

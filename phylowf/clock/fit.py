@@ -74,7 +74,7 @@ class Clock:
 
     @property
     def problem(self) -> Problem:
-        return problem_of(self.model, self.part.sites, self.tree.parents, False, self.oldest_tips)
+        return problem_of(self.model, self.part.sites, self.tree.parents, self.oldest_tips)
 
     @cached_property
     def heights(self) -> Floats:

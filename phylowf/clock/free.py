@@ -14,8 +14,8 @@ from phylowf.errors import UserError
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.models import Model
+from phylowf.likelihood.models.fitter import Estimate
 from phylowf.likelihood.models.nucleotide.layout import SHARED
-from phylowf.likelihood.optimise.maximise import Estimate
 from phylowf.tree.rooting import distances_to_tips, rooted_on
 from phylowf.tree.tree import Tree
 

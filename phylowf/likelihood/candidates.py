@@ -65,7 +65,8 @@ def candidates(
         models = [_with_strata(model, own) for model in models if not model.is_general]
     if "auto" in names and richer:
         usual = models[0]
-        added = challengers(usual, profiles) if is_given or rates == "gamma" else []
+        has_codons = data.framed is not data
+        added = challengers(usual, profiles, has_codons) if is_given or rates == "gamma" else []
         if is_protein and not is_given:
             others = policy.MIXTURE_MATRICES if matrix == "auto" else ()
             added = [_suited(model, data, others) if model.profiles else model for model in added]

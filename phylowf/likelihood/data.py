@@ -5,28 +5,30 @@ drift, and each has its own rate and substitution process.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from phylowf.alignment.alignment import Alignment
-from phylowf.alignment.alphabet import DNA, Alphabet
+from phylowf.alignment.alphabet import DNA, PROTEIN, Alphabet
 from phylowf.alignment.divergence import divergence_matrices
+from phylowf.alignment.layout import Loci
 from phylowf.alignment.patterns import Patterns
 from phylowf.alignment.recoding import GROUPS, recoded_columns
 from phylowf.arrays import Booleans, Floats, Integers
+from phylowf.compilation.tiles import LANES
 from phylowf.errors import UserError, listing
 from phylowf.likelihood import policy
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.pruning import Sites
-from phylowf.likelihood.engine.slabs import Slabs
 from phylowf.likelihood.models import Model
 from phylowf.tree.tree import Taxa, Tree, members
 
 MOST_STRATA = 1000
 _PRIOR_SITES = 20
+_MOST_UNPACKED_CELLS = 20_000_000
 _MOST_GROUPS, _FEWEST_RECODED_SITES = 6, 30
 PURINES_AND_PYRIMIDINES = "RY"
 
@@ -41,6 +43,8 @@ class Part:
         starts: Where each stratum's patterns start, and where the last one's end.
         is_variable_only: Whether the constant sites were taken out. Each stratum's patterns then
             include the constant ones, with no weight.
+        framed_strata: Those of `framed`. No pattern has sites in two of them.
+        whole: The part that this one is `thinned` from.
     """
 
     name: str
@@ -50,6 +54,8 @@ class Part:
     strata: tuple[str, ...]
     starts: Integers
     is_variable_only: bool = False
+    framed_strata: Mapping[str, Integers] | None = None
+    whole: "Part | None" = None
 
     @classmethod
     def of(
@@ -60,21 +66,26 @@ class Part:
         states: str = DNA.states,
         strata: Mapping[str, Integers] | None = None,
         is_variable_only: bool = False,
+        framed: Mapping[str, Integers] | None = None,
     ) -> "Part":
         """`strata` divide the columns of `masks` among them."""
         strata = strata or {name: np.arange(len(columns))}
-        constant = np.tile((1 << np.arange(len(states))).astype(masks.dtype), (len(masks), 1))
+        taxa = len(masks)
+        if framed:  # a further row keeps their patterns apart
+            masks = np.vstack([masks, _owners(framed, len(columns), "strata").astype(masks.dtype)])
+        constant = np.tile((1 << np.arange(len(states))).astype(masks.dtype), (taxa, 1))
         found, starts, of_site = [], [0], np.empty(len(columns), int)
         for at in strata.values():
             own = Patterns.of(masks if len(strata) == 1 else masks[:, at])
             of_site[at] = starts[-1] + own.of_site
-            found.append((own.masks, own.weights))
+            found.append((own.masks[:taxa], own.weights))
             if is_variable_only:
                 found.append((constant, np.zeros(len(states))))
             starts.append(sum(len(weights) for _, weights in found))
         all_masks, weights = (np.hstack(arrays) for arrays in zip(*found, strict=True))
         patterns = Patterns(all_masks, weights, of_site)
-        return cls(name, columns, patterns, states, (*strata,), np.array(starts), is_variable_only)
+        division = (*strata,), np.array(starts)
+        return cls(name, columns, patterns, states, *division, is_variable_only, framed)
 
     def with_masks(self, masks: Integers) -> "Part":
         strata = {name: np.flatnonzero(self.site_strata == n) for n, name in enumerate(self.strata)}
@@ -100,6 +111,19 @@ class Part:
         masks = self.patterns.masks[:, self.patterns.of_site[at]]
         return Part.of(self.name, self.columns[at], masks, self.states, None, self.is_variable_only)
 
+    def thinned(self, share: float) -> "Part":
+        """Some of its patterns, weighted to stand for all, under the very same parameters."""
+        masks, weights, _ = self.patterns
+        reached = np.cumsum(np.minimum(weights * share, 1)) // 1
+        is_kept = (np.diff(reached, prepend=0) > 0) | (weights == 0)
+        is_kept[self.starts[:-1]] = True
+        own = np.where(weights, np.maximum(weights, 1 / share), 0)[is_kept]
+        strata = self.pattern_strata[is_kept]
+        own *= (self.stratum_sizes / np.bincount(strata, own))[strata]
+        patterns = Patterns(np.ascontiguousarray(masks[:, is_kept]), own, np.empty(0, int))
+        starts = np.searchsorted(strata, range(len(self.starts)))
+        return replace(self, patterns=patterns, starts=starts, whole=self)
+
     def alignment(self, taxa: Taxa) -> Alignment:
         """Its sites in its own alphabet, with ambiguous cells as unknown."""
         masks, symbols = self.patterns.masks, np.frombuffer(f"{self.states}?".encode(), np.uint8)
@@ -111,10 +135,15 @@ class Part:
 
     @property
     def unstratified(self) -> "Part":
-        if len(self.strata) == 1:
-            return self
+        return self._divided(None) if len(self.strata) > 1 or self.framed_strata else self
+
+    @property
+    def framed(self) -> "Part":
+        return self._divided(self.framed_strata) if self.framed_strata else self
+
+    def _divided(self, strata: Mapping[str, Integers] | None) -> "Part":
         masks = self.patterns.masks[:, self.patterns.of_site]
-        return Part.of(self.name, self.columns, masks, self.states, None, self.is_variable_only)
+        return Part.of(self.name, self.columns, masks, self.states, strata, self.is_variable_only)
 
     @property
     def site_count(self) -> int:
@@ -140,6 +169,8 @@ class Part:
     @cached_property
     def counts(self) -> Floats:
         """How often each state is unambiguous, strata by taxa by states."""
+        if self.whole:
+            return self.whole.counts
         masks, weights = self.patterns.masks, self.patterns.weights
         runs = [slice(*ends) for ends in zip(self.starts, self.starts[1:], strict=False)]
         bits = [1 << state for state in range(len(self.states))]
@@ -170,12 +201,20 @@ class Part:
         return Leaves.of(self.patterns.masks, len(self.states))
 
     @cached_property
-    def slabs(self) -> Slabs:
-        return Slabs(self.patterns.masks, self.patterns.weights)
-
-    @cached_property
     def sites(self) -> Sites:
         return Sites.from_masks(self.patterns.masks, self.patterns.weights)
+
+    def runs(self) -> Iterator[Sites]:
+        """`sites`, in pieces if they would fill much memory."""
+        masks, weights, _ = self.patterns
+        step = LANES * max(_MOST_UNPACKED_CELLS // LANES // len(masks), 1)
+        for first in range(0, len(weights), step):
+            own = slice(first, first + step)
+            yield (
+                self.sites
+                if step >= len(weights)
+                else Sites.from_masks(masks[:, own], weights[own])
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +238,7 @@ class Data:
         parts: Mapping[str, Integers] | None = None,
         outgroup: Sequence[str] = (),
         strata: Mapping[str, Integers] | None = None,
+        framed: Mapping[str, Integers] | None = None,
     ) -> "Data":
         """Prepare an alignment of any alphabet.
 
@@ -208,6 +248,7 @@ class Data:
         Args:
             parts: Named sets of columns that each get a model and edge lengths of their own.
             strata: Named sets of columns that each get a model and a rate of their own.
+            framed: The strata of the models with +CP; see `division.divide`.
         """
         if len(alignment.taxa) < 3:
             raise UserError("A likelihood needs a tree, and so at least three taxa.")
@@ -215,15 +256,21 @@ class Data:
             raise UserError(f"The alignment has none of the outgroup: {listing(outgroup)}.")
         everything = {"all": np.arange(alignment.site_count)}
         parts, strata = parts or everything, strata or everything
-        stratum_of = _owners(strata, alignment.site_count, "strata")
         _owners(parts, alignment.site_count, "parts")
         if len(strata) > MOST_STRATA:
             raise UserError(f"There are more than {MOST_STRATA} strata. Pool some of them.")
-        names, prepared = list(strata), []
+
+        def within(groups: Mapping[str, Integers] | None, at: Integers) -> Loci | None:
+            if not groups:
+                return None
+            names, owners = [*groups], _owners(groups, alignment.site_count, "strata")[at]
+            own = {names[n]: np.flatnonzero(owners == n) for n in np.unique(owners)}
+            return own if len(names) > 1 else None
+
+        prepared = []
         for name, at, masks, states in _by_alphabet(alignment, parts):
-            own = {names[n]: np.flatnonzero(stratum_of[at] == n) for n in np.unique(stratum_of[at])}
-            several = own if len(names) > 1 else None
-            prepared.append(Part.of(name, at, masks, states, several, alignment.variable_only))
+            kinds = within(strata, at), alignment.variable_only, within(framed, at)
+            prepared.append(Part.of(name, at, masks, states, *kinds))
         bits = sum(1 << taxon for taxon, name in enumerate(alignment.taxa) if name in outgroup)
         return cls(alignment.taxa, tuple(prepared), _anchors(alignment, outgroup), bits)
 
@@ -269,9 +316,15 @@ class Data:
     @cached_property
     def unstratified(self) -> "Data":
         """As the general models see it, which have no rate that strata could scale."""
-        if all(len(part.strata) == 1 for part in self.parts):
-            return self
-        return replace(self, parts=tuple(part.unstratified for part in self.parts))
+        return self._with_parts(part.unstratified for part in self.parts)
+
+    @cached_property
+    def framed(self) -> "Data":
+        """Divided by the codon positions that were found unasked, if any were."""
+        return self._with_parts(part.framed for part in self.parts)
+
+    def _with_parts(self, parts: Iterable[Part]) -> "Data":
+        return self if (own := (*parts,)) == self.parts else replace(self, parts=own)
 
     @cached_property
     def recoded(self) -> "Data":
@@ -289,7 +342,15 @@ class Data:
     def contents(self) -> list[object]:
         """All that a fit can depend on."""
         parts = (
-            [p.columns, *p.patterns, p.states, p.strata, p.starts, p.is_variable_only]
+            [
+                p.columns,
+                *p.patterns,
+                p.states,
+                p.strata,
+                p.starts,
+                p.is_variable_only,
+                p.framed_strata,
+            ]
             for p in self.parts
         )
         return [self.taxa, self.anchors, *parts]
@@ -330,9 +391,21 @@ class Data:
             parts.append(part.with_masks(masks))
         return replace(self, parts=tuple(parts))
 
+    @cached_property
+    def thinned(self) -> "Data | None":
+        """Enough of a long alignment to show which moves are hopeless; None for a short one."""
+        enough = policy.THINNED_PATTERNS[len(self.states) == PROTEIN.size] / len(self.weights)
+        if enough > policy.MOST_THINNED_SHARE:
+            return None
+        share = max(enough, policy.LEAST_THINNED_SHARE)
+        return replace(self, parts=tuple(part.thinned(share) for part in self.parts))
+
     def seen_by(self, model: Model) -> "Data":
         """These sites in the form that a model fits. Sites of one pattern here have one there."""
-        return self.recoded if model.is_recoded else self.unstratified if model.is_general else self
+        if self.parts[0].whole:  # it was thinned in that form
+            return self
+        own = self.framed if model.has_codons else self.unstratified if model.is_general else self
+        return own.recoded if model.is_recoded else own
 
     def rooted(self, tree: Tree) -> Tree:
         if tree.taxa != self.taxa:

@@ -16,11 +16,12 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.edges import edge_lengths, joint_counts, relabelled
 from phylowf.likelihood.engine.process import Process
-from phylowf.likelihood.fit import Fit, fit_tree
+from phylowf.likelihood.fit import Fit, fit_tree, pattern_log_likelihoods
 from phylowf.likelihood.models import F84
 from phylowf.likelihood.models.components.frequencies import drift_axis
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
-from phylowf.likelihood.models.nucleotide.fitting import Evaluation, process_of
+from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
+from phylowf.likelihood.models.nucleotide.fitting import evaluation
 from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.symmetry.statistics import matched_pairs
 from phylowf.tree.labels import clade_labels, edge_names, node_names
@@ -48,7 +49,7 @@ def diagnostics(
         pairs = zip(parts, fit.processes(data), strict=True)
         processes = {part: process for part, process in pairs if part.states == data.states}
         found = (
-            _checks(fit, data, processes),
+            _checks(fit, data),
             _parts(fit, data),
             _edges(fit, data, whole),
             _nodes(fit.tree, processes),
@@ -58,10 +59,10 @@ def diagnostics(
             table.insert(0, "label", label)
             tables[name].append(table)
     joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    return joined | {"axis": _axes(data)}
+    return joined | {"axis": _axes(data.seen_by(next(iter(fits.values())).model))}
 
 
-def _checks(fit: Fit, data: Data, processes: Mapping[Part, Process]) -> pd.DataFrame:
+def _checks(fit: Fit, data: Data) -> pd.DataFrame:
     """At a maximum under BH, each node's fitted composition is its mean posterior one."""
     row = {
         "model": fit.model.name,
@@ -78,9 +79,11 @@ def _checks(fit: Fit, data: Data, processes: Mapping[Part, Process]) -> pd.DataF
     }
     misfit = np.array(
         [
-            process.counts.sum(axis=1) / part.site_count - process.joints(fit.tree)
-            for part, process in processes.items()
-            if isinstance(process, Evaluation)
+            evaluation(fit.model, own.part, fit.tree, values).counts.sum(axis=1)
+            / own.part.site_count
+            - own.process(values).joints(fit.tree)
+            for own, values in fit.by_part(data)
+            if isinstance(own, NucleotideFitter)
         ]
     )
     if len(misfit):
@@ -94,7 +97,7 @@ def _parts(fit: Fit, data: Data) -> pd.DataFrame:
     rows = []
     for fitter, parameters in fit.by_part(data):
         part, summary = fitter.part, fitter.summary(parameters)
-        logs = fitter.pattern_log_likelihoods(fit.tree, parameters) * part.patterns.weights
+        logs = pattern_log_likelihoods(fitter, fit.tree, parameters) * part.patterns.weights
         pairs = ["".join(pair) for pair in combinations(part.states, 2)]
         for number, stratum in enumerate(part.strata):
             odds, variance = summary.odds[number], summary.variance[number]
@@ -151,12 +154,12 @@ def _state_pairs(states: str) -> list[str]:
 def f84_lengths(f84: Fit, whole: Data) -> dict[str, Floats]:
     """F84's lengths, each with an interval from its own curvature, as PHYLIP's DNAML gives it."""
     tree, parameters = f84.tree, f84.estimates[0].parameters
-    slopes, step = process_of(F84, whole.parts[0], tree, parameters).derivatives, 1e-6
+    slopes, step = evaluation(F84, whole.parts[0], tree, parameters).derivatives, 1e-6
     curvatures = []
     for place in range(SHARED, len(parameters)):
         moved = parameters + step * (np.arange(len(parameters)) == place)
         curvatures.append(
-            (slopes - process_of(F84, whole.parts[0], tree, moved).derivatives)[place] / step
+            (slopes - evaluation(F84, whole.parts[0], tree, moved).derivatives)[place] / step
         )
     lengths = parameters[SHARED:].round(12)
     reach = -ndtri(LEVEL / 2) / np.sqrt(np.where(np.array(curvatures) > 0, curvatures, np.nan))

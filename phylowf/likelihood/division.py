@@ -8,6 +8,7 @@ import pandas as pd
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Loci
+from phylowf.alignment.periodicity import found_positions, frame_runs
 from phylowf.alignment.subsets import Subsets
 from phylowf.arrays import Integers
 from phylowf.likelihood import policy
@@ -19,18 +20,27 @@ _COLUMNS = ["part", "stratum", "locus", "position", "sites"]
 class Division(NamedTuple):
     """
     Attributes:
-        subsets: The loci and codon positions themselves, however they were pooled.
         table: The `part` and the `stratum` of each `locus` and codon `position`, with its `sites`.
+        subsets: The loci and codon positions themselves, however they were pooled.
+        framed, frames: If codon positions were found unasked, the strata of the models that use
+            them, and their `periodicity.frame_runs`.
     """
 
     parts: Loci
     strata: Loci
-    subsets: Loci
     table: pd.DataFrame
+    subsets: Loci
+    framed: Loci = {}  # noqa: RUF012
+    frames: tuple[tuple[int, int, int], ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        kinds = {"parts": self.parts, "strata": self.strata, "subsets": self.subsets}
+        kinds = {kind: getattr(self, kind) for kind in ("parts", "strata", "subsets", "framed")}
         return {kind: {name: at.tolist() for name, at in of.items()} for kind, of in kinds.items()}
+
+    def frame_table(self, columns: Integers) -> pd.DataFrame:
+        """Args: columns: Each site's in the user's file."""
+        rows = [(columns[first], columns[last], position) for first, last, position in self.frames]
+        return pd.DataFrame(rows, columns=["start", "end", "position"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +64,8 @@ def divide(
 
     A part has edge lengths of its own, and so no fewer sites than the general model has parameters.
     Within a part, each locus and codon position is a stratum. Where those are too many or too
-    short, the ones that vary alike are pooled.
+    short, the ones that vary alike are pooled. Under `auto`, DNA that was given no codon positions
+    is searched for them.
 
     Args:
         alignment: The subset, which is these `sites` of the dataset that `subsets` describes.
@@ -65,8 +76,24 @@ def divide(
     positions, loci = (_names_by_site({} if split == "none" else g, len(sites)) for g in groups)
     columns = pd.DataFrame({"part": _names_by_site(parts, len(sites)), "position": positions})
     columns["locus"], columns["variability"] = loci, _states_per_site(alignment)
-    kinds = columns.groupby(["part", "position"], sort=False)
     most = policy.MOST_PROTEIN_STRATA if alignment.alphabet.size >= 20 else policy.MOST_STRATA
+    own = {name: at for group in groups if len(group) > 1 for name, at in group.items()}
+    division = Division(parts, *_strata(columns, most), own)
+    if (
+        split != "auto"
+        or subsets.positions.any()
+        or not (found := found_positions(alignment)).any()
+    ):
+        return division
+    names = np.array(["other", "pos1", "pos2", "pos3"], object)
+    if np.count_nonzero(found == 0) < policy.FEWEST_IN_STRATUM:
+        names[0] = "pos1"  # whose rate lies between the others'
+    framed = _strata(columns.assign(position=names[found]), policy.MOST_FRAMED_STRATA)[0]
+    return division._replace(framed=framed, frames=(*frame_runs(found),))
+
+
+def _strata(columns: pd.DataFrame, most: int) -> tuple[Loci, pd.DataFrame]:
+    kinds = columns.groupby(["part", "position"], sort=False)
     strata: Loci = {}
     rows = []
     for (part, position), kind in kinds:
@@ -78,18 +105,15 @@ def divide(
             name = pool[0].name if len(pool) == 1 else f"(pool {len(strata) + 1})"
             strata[name] = np.sort(np.concatenate([cell.columns for cell in pool]))
             rows += [(part or "all", name, c.locus, c.position, len(c.columns)) for c in pool]
-    table = pd.DataFrame(rows, columns=_COLUMNS)
-    own = {name: at for group in groups if len(group) > 1 for name, at in group.items()}
-    return Division(parts, strata, own, table)
+    return strata, pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def by_locus(subsets: Subsets, sites: Integers) -> Division:
     """Each locus as a stratum, for loci that have models of their own. All share branch lengths."""
     strata = subsets.parts(sites, "loci", 1)
     rows = [("all", name, name, "", len(at)) for name, at in strata.items()]
-    return Division(
-        {}, strata, strata if len(strata) > 1 else {}, pd.DataFrame(rows, columns=_COLUMNS)
-    )
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return Division({}, strata, table, strata if len(strata) > 1 else {})
 
 
 def _names_by_site(groups: Loci, site_count: int) -> np.ndarray:

@@ -111,7 +111,7 @@ def search(
     found = [search_from(start, data, step)]
     end = found[0][0]
     if number in _OUTLYING and (tree := _with_outlying_apart(number, end, data)) != end.tree:
-        found.append(search_from(fit_like(end, data, tree, QUICK), data, step))
+        found.append(search_from(fit_like(end, data, tree, QUICK), data, step, [end.tree]))
     for general in models[1:]:
         nested = fit_nesting(general, data, end if number % 2 else start, QUICK)
         found.append(search_from(nested, data, step))
@@ -119,12 +119,12 @@ def search(
 
 
 def search_again(
-    data: Data, fit: Fit, number: int, seed: int, step: Step | None = None
+    data: Data, fit: Fit, number: int, seed: int, step: Step, ends: Sequence[Tree]
 ) -> Exploration:
     """Run one of the numbered searches under the model of a fit to the usual model's tree.
 
     Search 0 starts from that tree; 1 and 2 from it with the outlying taxa reinserted; and the
-    others from trees that owe nothing to it.
+    others from trees that owe nothing to it. Each stops if it reaches one of the `ends`.
     """
     if number:
         is_outlying = number in _OUTLYING
@@ -133,10 +133,10 @@ def search_again(
             if is_outlying
             else starting_tree(data.alignment, number - 3, seed)
         )
-        if tree == fit.tree:
+        if tree in (fit.tree, *ends):
             return Exploration()
         fit = fit_like(fit, data, tree, QUICK)
-    return Exploration.of([search_from(fit, data, step)])
+    return Exploration.of([search_from(fit, data, step, ends)])
 
 
 def _with_outlying_apart(number: int, fit: Fit, data: Data) -> Tree:

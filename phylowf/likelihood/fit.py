@@ -14,16 +14,20 @@ from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.models import F84, MODELS, Model
-from phylowf.likelihood.models.fitter import Fitter
+from phylowf.likelihood.models.fitter import Estimate, Fitter
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
-from phylowf.likelihood.models.nucleotide.starts import nested_start
+from phylowf.likelihood.models.nucleotide.fitting import estimate
+from phylowf.likelihood.models.surface import Surface
+from phylowf.likelihood.optimise.history import History
 from phylowf.likelihood.optimise.lbfgs import Stopping
-from phylowf.likelihood.optimise.maximise import FULL, QUICK, Estimate
+from phylowf.likelihood.optimise.maximise import FULL, QUICK, maximise
 from phylowf.likelihood.warm_start import start_on
 from phylowf.seeds import generator
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
+
+_SLOW = Stopping(policy.PROFILE_TOLERANCE, policy.PROFILE_STEPS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +81,12 @@ class Fit:
         return [(fitter, estimate.parameters) for fitter, estimate in pairs]
 
     def processes(self, data: Data) -> list[Process]:
-        return [fitter.process(self.tree, parameters) for fitter, parameters in self.by_part(data)]
+        return [fitter.process(parameters) for fitter, parameters in self.by_part(data)]
 
     def pattern_log_likelihoods(self, data: Data) -> Floats:
         """In the order of `Data.weights`."""
         by_part = [
-            fitter.pattern_log_likelihoods(self.tree, estimate.parameters)
+            pattern_log_likelihoods(fitter, self.tree, estimate.parameters)
             if estimate.by_pattern is None
             else estimate.by_pattern
             for fitter, estimate in zip(fitters(self.model, data), self.estimates, strict=True)
@@ -164,6 +168,31 @@ def fitter_for(model: Model, part: Part) -> Fitter:
     return MixtureFitter(model, part)
 
 
+def pattern_log_likelihoods(fitter: Fitter, tree: Tree, parameters: Floats) -> Floats:
+    logs = Surface(fitter, tree).near(parameters, np.float64, 1.0)[0].by_pattern
+    assert logs is not None
+    return logs
+
+
+def _estimate(
+    fitter: Fitter,
+    tree: Tree,
+    start: Floats,
+    stopping: Stopping,
+    guide: Estimate | None,
+    frees_slow: bool,
+) -> Estimate:
+    if isinstance(fitter, NucleotideFitter) and fitter.is_compiled:
+        return estimate(fitter.model, fitter.part, tree, start, stopping)
+    surface, held = Surface(fitter, tree), fitter.held(start)
+    history: History = guide.history if guide else ()
+    if frees_slow and held.any():
+        # What that fit learns of the curvature would mislead the fits that hold these parameters.
+        start = maximise(surface, start, _SLOW).parameters
+    stopping = stopping._replace(goal=guide.score) if guide else stopping
+    return maximise(surface, start, stopping, history, held)
+
+
 def fit_from(
     model: Model,
     data: Data,
@@ -176,14 +205,15 @@ def fit_from(
     """Fit each part from its own start, on a tree that is already rooted.
 
     Args:
-        guide: A fit of this model to a like tree, whose history speeds the optimiser.
+        guide: A fit of this model to a like tree, whose history speeds the optimiser. A slack in
+            `stopping` is of the distance from its score.
         frees_slow: Whether +E's profiles are estimated too. Otherwise they stay as they start, so
             that no tree owes its lead to better profiles.
     """
-    histories = [e.history for e in guide.estimates] if guide else [()] * len(data.parts)
-    given = zip(fitters(model, data), starts, histories, strict=True)
-    estimates = tuple(f.estimate(tree, start, stopping, own, frees_slow) for f, start, own in given)
-    return Fit(model, tree, estimates, is_full=stopping == FULL)
+    guides = guide.estimates if guide else [None] * len(data.parts)
+    given = zip(fitters(model, data), starts, guides, strict=True)
+    estimates = tuple(_estimate(f, tree, own, stopping, like, frees_slow) for f, own, like in given)
+    return Fit(model, tree, estimates, is_full=stopping.tolerance == FULL.tolerance)
 
 
 def fit_tree(model: Model, data: Data, tree: Tree, stopping: Stopping = FULL) -> Fit:
@@ -198,9 +228,8 @@ def fit_tree(model: Model, data: Data, tree: Tree, stopping: Stopping = FULL) ->
     Raises:
         UserError: If the model is not for the data's alphabet, or the tree has other taxa.
     """
-    plain = replace(model.usual, is_recoded=model.is_recoded)
-    if model != plain and not model.is_general:
-        return fit_nesting(model, data, fit_tree(plain, data, tree, QUICK), stopping)
+    if model != model.base and not model.is_general:
+        return fit_nesting(model, data, fit_tree(model.base, data, tree, QUICK), stopping)
     tree = data.rooted(tree)
     return fit_from(model, data, tree, [f.start(tree) for f in fitters(model, data)], stopping)
 
@@ -212,7 +241,7 @@ def fit_nesting(richer: Model, data: Data, simpler: Fit, stopping: Stopping = FU
     """
     tree = simpler.tree
     starts: list[Floats] = []
-    if richer.is_recoded != simpler.model.is_recoded:
+    if data.seen_by(richer.base) is not data.seen_by(simpler.model.base):
         return fit_tree(richer, data, tree, stopping)
     if richer.is_general and data.unstratified is not data:
         data = data.unstratified
@@ -227,7 +256,7 @@ def fit_nesting(richer: Model, data: Data, simpler: Fit, stopping: Stopping = FU
         elif not richer.is_general:
             starts.append(fitter.start(tree))
         elif isinstance(other, NucleotideFitter) and other.model == richer.usual:
-            starts.append(nested_start(richer, parameters, other.process(tree, parameters)))
+            starts.append(other.nested_start(richer, parameters))
         else:
             raise UserError(f"{richer.name} does not nest {simpler.model.name}.")
     return fit_from(richer, data, tree, starts, stopping, frees_slow=True)
@@ -240,14 +269,14 @@ def fit_like(known: Fit, data: Data, tree: Tree, stopping: Stopping = FULL) -> F
     return fit_from(known.model, data, tree, starts, stopping, known)
 
 
-def with_shared_values(fit: Fit, donor: Fit, data: Data) -> Fit:
-    """Fit a tree fully, from its own branches and all other values of another tree's fit."""
+def with_shared_values(fit: Fit, donor: Fit, data: Data, stopping: Stopping = FULL) -> Fit:
+    """Fit a tree from its own branches and all other values of another tree's fit."""
     pairs = zip(fit.by_part(data), donor.estimates, strict=True)
     starts = [
         np.append(given.parameters[: fitter.shared], own[fitter.shared :])
         for (fitter, own), given in pairs
     ]
-    return fit_from(fit.model, data, fit.tree, starts, FULL, donor)
+    return fit_from(fit.model, data, fit.tree, starts, stopping, donor)
 
 
 def continued(fit: Fit, data: Data, stopping: Stopping = FULL, frees_slow: bool = False) -> Fit:

@@ -16,6 +16,7 @@ from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.spr import spr_gains
 from phylowf.likelihood.fit import Fit, fitters
 from phylowf.likelihood.models.fitter import Fitter
+from phylowf.likelihood.models.refitter import Refitter
 from phylowf.likelihood.warm_start import start_in_region
 from phylowf.tree.arcs import beyond
 from phylowf.tree.moves import Move, interchanges, regrafted
@@ -28,15 +29,26 @@ class Neighbourhood:
 
     Args:
         searched: A tree whose regrafts have been tried. Only those near a change are tried again.
+        least: See `Refitter`.
     """
 
-    def __init__(self, fit: Fit, data: Data, searched: Tree | None = None) -> None:
+    def __init__(
+        self,
+        fit: Fit,
+        data: Data,
+        searched: Tree | None = None,
+        least: float = policy.LEAST_CHANCE_RIVAL,
+    ) -> None:
         self.fit, self._data = fit, data
         is_near = near_changes(fit.tree, searched) if searched else np.ones(fit.tree.root, bool)
         self._is_open = is_near.repeat(2)  # by arc
         self._fitters = fitters(fit.model, data)
-        pairs = zip(self._fitters, fit.estimates, strict=True)
-        self._refitters = [fitter.refitter(fit.tree, estimate) for fitter, estimate in pairs]
+        self._least = least
+
+    @cached_property
+    def _refitters(self) -> list[Refitter]:
+        pairs = zip(self._fitters, self.fit.estimates, strict=True)
+        return [Refitter(fitter, self.fit.tree, own, self._least) for fitter, own in pairs]
 
     def moves(
         self,

@@ -9,6 +9,7 @@ DRIFT_RIDGE = 1.0
 DRIFT_SCALER_RIDGE = 1.0
 HETEROTACHY_RIDGE = 1.0
 LENGTH_CLASS_RIDGE = 1.0
+CODON_RATE_RIDGE = 1.0  # on the logarithms of the rates of +CP's strata
 PROFILE_RATE_RIDGE = 1.0
 PROFILE_RIDGE = 0.5  # on the logarithms of +E's changes to the published profiles
 DISFAVOURED = 0.03  # the weight of a state that a small alphabet's profile does not favour
@@ -22,13 +23,18 @@ CHOICE_DEVIATIONS = 1.0  # by which a richer model must have the lower AIC
 
 # The optimiser. A fit stops when its last steps gain less than its tolerance.
 FULL_TOLERANCE, FULL_STEPS = 1e-5, 5000
+FULL_SLACK = 0.01  # or, under a richer model, than this share of a tree's distance from the best
+PROFILE_TOLERANCE, PROFILE_STEPS = 0.5, 150  # while +E's profiles are estimated
 QUICK_TOLERANCE, QUICK_STEPS = 0.05, 300
-LOCAL_TOLERANCE, LOCAL_STEPS = 0.03, 30  # of a mixture's refit of the branches around one move
+LOCAL_TOLERANCE, LOCAL_STEPS = 0.03, 30  # of a refit of the branches around one move
+GENERAL_LOCAL_WINDOW = 3  # the last steps that count there under a general model, which is slow
 FINEST_GAIN = 0.004  # no tolerance is finer outside the compiled loop
 CONVERGED_GAIN = 0.02  # that a further step may promise
 MOST_ROUNDS, FIRST_STEPS, LATER_STEPS = 60, 15, 40  # between choices of the classes to follow
 # The least posterior chance of a class that is followed at a site.
-LEAST_CHANCE_FULL, LEAST_CHANCE_QUICK, LEAST_CHANCE_LOCAL = 5e-4, 3e-3, 1e-2
+LEAST_CHANCE_FULL, LEAST_CHANCE_QUICK = 5e-4, 3e-3
+# The same in a refit, with so many classes or more: of a rival, and of a move in a search.
+MANY_CLASSES, LEAST_CHANCE_RIVAL, LEAST_CHANCE_MOVE = 12, 1e-2, 5e-2
 RESTART_REACH = 5.0  # what a quick fit from a further start may yet gain
 COMPILED_CELLS = 60_000  # taxa times patterns, below which the compiled loop fits plain DNA
 FEWEST_TAXA_FOR_PARSIMONY_LENGTHS = 61  # smaller trees start from equal branch lengths
@@ -39,6 +45,7 @@ GENERAL_STARTS, FEW_SITES_PER_PARAMETER, GENERAL_EFFORT = (32, 192), 4, 600_000
 
 # Strata. Each needs its own matrices for every class and branch, which for protein are costly.
 FEWEST_IN_STRATUM, MOST_STRATA, MOST_PROTEIN_STRATA = 50, 24, 4
+MOST_FRAMED_STRATA = 8  # with codon positions that were found unasked
 
 # Enumeration. The trees this near the best are fitted fully, between these numbers of them.
 ENUMERATION_WINDOW, REFITTED = 55.0, (10, 300)
@@ -47,9 +54,14 @@ SCREENED_SITES = 3000  # an alignment four times as long is first screened on so
 # Searches.
 LEAST_GAIN, CAREFUL_LEAST_GAIN = 0.05, 0.01
 CAREFUL_TOLERANCE, CAREFUL_STEPS = 2e-4, 1000
+# A long alignment's moves are first tried on so many patterns of DNA or of protein, or on the least
+# share, if that leaves out enough. One that loses there by this many deviations is not tried on all.
+THINNED_PATTERNS, LEAST_THINNED_SHARE, MOST_THINNED_SHARE = (3000, 1000), 0.1, 0.4
+THINNED_Z = 2.5
 CLEAR_LOSS = 3.0  # a move that lost this much is not tried again
 # A local refit stops when it gains less than this share of its distance from the current tree.
-SEARCH_SLACK, RIVAL_SLACK, CROSS_SLACK, RESTART_SLACK = 0.2, 0.04, 0.01, 0.05
+SEARCH_SLACK, RIVAL_SLACK, CROSS_SLACK, RESTART_SLACK = 0.2, 0.04, 0.02, 0.05
+WHOLE_SLACK = 0.05  # likewise for a search's fit of the whole tree, under profiles
 NEAR_MISSES = {"general": (24, 12.0), "other": (6, 4.0)}  # how many are refitted, from how far
 BRANCH_RESTARTS = 4
 SPR_RADIUS = 7  # branches, for subtrees that are neither long nor unusual in composition
@@ -61,6 +73,8 @@ SEARCHES_UNDER_OTHERS = 1  # richer models than the recommended one
 
 # Rivals, by the standard deviations that they lie behind a model's best tree.
 HOPELESS_Z, CONTESTED_Z, CRITICAL_Z = 5.0, 4.0, 2.0
+# A better one is searched for between these; the second pair is for the costly models with profiles.
+SEARCHED_Z = (-1.0, 4.0), (1.0, 3.0)
 SHARED_Z, SHARED_PER_TAXON = 1.5, 3  # the trees that every model scores
 LEAST_DEVIATION = 0.1  # a difference within the fits' precision is none
 RIVAL_SEARCHES, RIVALS_FITTED, OTHERS_FITTED, CHALLENGERS = 24, 60, 10, 4

@@ -4,17 +4,19 @@ A search is a chain of passes. Each is a pure function of the one before, so tha
 kept and resumed between any two.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.fit import Fit, continued
+from phylowf.likelihood.fit import Fit, continued, with_shared_values
 from phylowf.likelihood.grafts import Grafts
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.likelihood.optimise.lbfgs import Stopping
-from phylowf.likelihood.optimise.maximise import QUICK
+from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.progress import Progress
 from phylowf.seeds import generator
 from phylowf.tree.constraints import Constraint
@@ -37,12 +39,14 @@ class Rules(NamedTuple):
         is_careful: Also fit the trees whose local refits fall a little short, and fit finely.
         clear_loss: A move that once lost this much is not tried again.
         keeps_neighbours: Whether a pass also returns the local refits of the moves that it tried.
+        ends: Trees at which other searches ended, and which this one need not search again.
     """
 
     is_careful: bool = False
     constraint: Constraint = Constraint()
     clear_loss: float = policy.CLEAR_LOSS
     keeps_neighbours: bool = False
+    ends: tuple[Tree, ...] = ()
 
 
 class SearchState(NamedTuple):
@@ -97,12 +101,20 @@ class LikelihoodScorer:
         def is_hopeful(move: Move) -> bool:
             return self.memory.get(_attempt(move, current.tree), inf) > -self._rules.clear_loss
 
-        near, self.searched = Neighbourhood(current, self._data, self.searched), current.tree
-        hopeful, allows = (
-            near.moves(sprs, is_hopeful, for_every_split),
-            self._rules.constraint.allows,
-        )
-        moves = {tree: move for tree, move in hopeful.items() if allows(tree)}
+        are_rivals = for_every_split or self._rules.keeps_neighbours
+        least = policy.LEAST_CHANCE_RIVAL if are_rivals else policy.LEAST_CHANCE_MOVE
+        first = near = Neighbourhood(current, self._data, self.searched, least)
+        if thinned := not for_every_split and self._data.seen_by(current.model).thinned:
+            rough = continued(current.bare(), thinned, EVALUATE)
+            first = Neighbourhood(rough, thinned, self.searched, policy.LEAST_CHANCE_MOVE)
+        hopeful, self.searched = first.moves(sprs, is_hopeful, for_every_split), current.tree
+        moves = {t: move for t, move in hopeful.items() if self._rules.constraint.allows(t)}
+        if thinned:
+            for fit in first.refitted(moves, policy.SEARCH_SLACK):
+                if _is_hopeless(fit, rough, thinned):
+                    self.memory[_attempt(moves.pop(fit.tree), current.tree)] = (
+                        fit.score - rough.score
+                    )
         self.neighbours = sorted(near.refitted(moves, slack), key=lambda fit: -fit.score)
         for fit in self.neighbours:
             self.memory[_attempt(moves[fit.tree], current.tree)] = fit.score - current.score
@@ -129,7 +141,9 @@ class LikelihoodScorer:
 
     def refitted(self, fit: Fit) -> Fit:
         """Refit a whole tree. Its best fit is returned, or a search could go round for ever."""
-        fit = continued(fit, self._data, _CAREFUL if self._rules.is_careful else QUICK)
+        stopping = _CAREFUL if self._rules.is_careful else QUICK
+        stopping = stopping._replace(slack=policy.WHOLE_SLACK * bool(fit.model.profiles))
+        fit = with_shared_values(fit, self._grafts.base, self._data, stopping)
         if fit.tree not in self.fitted or fit.score > self.fitted[fit.tree].score:
             self.fitted[fit.tree] = fit
         return self.fitted[fit.tree]
@@ -154,7 +168,7 @@ def search_pass(
 def hill_climb(state: SearchState, rules: Rules, step: Step) -> tuple[SearchState, list[Fit]]:
     """Run passes until one takes no move. Returns the last state, and all passes' neighbours."""
     progress, neighbours, has_moved = Progress(), [], True
-    while has_moved:
+    while has_moved and state.current.tree not in rules.ends:
         progress("%s search: log-likelihood %.3f", state.current.model.name, state.current.score)
         state, has_moved, found = step(search_pass, state, rules)
         neighbours += found
@@ -166,16 +180,22 @@ def plainly(data: Data) -> Step:
     return lambda function, *arguments: function(data, *arguments)
 
 
-def search_from(start: Fit, data: Data, step: Step | None = None) -> list[Fit]:
+def search_from(
+    start: Fit, data: Data, step: Step | None = None, ends: Sequence[Tree] = ()
+) -> list[Fit]:
     """Search by NNI and SPR from a fit of a binary tree, under its model.
+
+    Args:
+        ends: The search also stops at any of these trees.
 
     Returns:
         The quick fit of every tree at which the search paused, best first.
     """
-    step = step or plainly(data)
-    state = hill_climb(SearchState(start), Rules(), step)[0]
-    if state.current.tree != start.tree:  # a move that lost early on may gain now
-        state = hill_climb(state.forgetting(), Rules(), step)[0]
+    step, rules = step or plainly(data), Rules(ends=(*ends,))
+    state = hill_climb(SearchState(start), rules, step)[0]
+    # A move that lost early on may gain now. With profiles, only the careful search pays for that.
+    if state.current.tree != start.tree and not start.model.profiles:
+        state = hill_climb(state.forgetting(), rules, step)[0]
     return state.ranking()
 
 
@@ -190,6 +210,14 @@ def search_carefully(start: Fit, data: Data, seed: int, step: Step | None = None
         state = hill_climb(state.forgetting(), rules, step)[0]
         if state.current.tree == before:
             return state.ranking()
+
+
+def _is_hopeless(fit: Fit, current: Fit, thinned: Data) -> bool:
+    """Whether it loses by more than the choice of the patterns could explain."""
+    gains = fit.pattern_log_likelihoods(thinned) - current.pattern_log_likelihoods(thinned)
+    # The commonest patterns are all there, whatever the choice.
+    spread = np.linalg.norm(gains * np.minimum(thinned.weights, np.median(thinned.weights)))
+    return bool(current.score - fit.score - policy.CLEAR_LOSS > policy.THINNED_Z * spread)
 
 
 def _refitted_finely(data: Data, fit: Fit) -> Fit:

@@ -13,10 +13,9 @@ _NEW_EDGE = 0.2  # of the length of the edge that it is most like
 def start_on(fitter: Fitter, parameters: Floats, old: Tree, new: Tree) -> Floats:
     """Shared edges keep their values, and new ones start short."""
     rows = fitter.rows(parameters)
-    has_root_row = len(rows) > old.root
     sources = [
         old.node_of.get(clade, old.node_of.get(clade ^ old.everything, -1))  # the root may move
-        for clade in new.clades[: new.root + has_root_row]
+        for clade in new.clades[: new.root + fitter.has_root_row]
     ]
     result = rows[sources]
     lost = [edge for edge in old.edges if old.clades[edge] not in new.node_of] or list(old.edges)
@@ -28,7 +27,7 @@ def start_on(fitter: Fitter, parameters: Floats, old: Tree, new: Tree) -> Floats
 def start_in_region(
     fitter: Fitter, parameters: Floats, old: Tree, region: Region, moved: int
 ) -> Floats:
-    """`carried`, to a tree that differs only within a region.
+    """`start_on`, to a tree that differs only within a region.
 
     Args:
         moved: If it is a regraft by more than one edge, the taxa that moved; otherwise 0. The edges

@@ -7,7 +7,7 @@ import numpy as np
 from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.clock.free import Free
 from phylowf.errors import UserError
-from phylowf.likelihood.models.nucleotide.fitting import process_of
+from phylowf.likelihood.models.nucleotide.fitting import evaluation
 from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.tree.rooting import distances_to_tips
 from phylowf.tree.tree import Tree
@@ -105,7 +105,7 @@ def _curvature(free: Free) -> Floats:
         return (
             2
             * roots
-            * process_of(free.model, free.part, free.tree, parameters).derivatives[SHARED:]
+            * evaluation(free.model, free.part, free.tree, parameters).derivatives[SHARED:]
         )
 
     steps, roots = _STEP * np.eye(len(best)), np.sqrt(best)

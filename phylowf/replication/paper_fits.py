@@ -8,16 +8,17 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.models import BH
+from phylowf.likelihood.models.fitter import Estimate
 from phylowf.likelihood.models.nucleotide.fitting import (
     climbed,
+    evaluation,
     preconditioner,
     problem_of,
-    process_of,
     upper_bounds,
 )
 from phylowf.likelihood.models.nucleotide.layout import EXCHANGES, FREQUENCIES, SHARED
 from phylowf.likelihood.models.nucleotide.starts import plain_start
-from phylowf.likelihood.optimise.maximise import FULL, Estimate
+from phylowf.likelihood.optimise.maximise import FULL
 from phylowf.tree.tree import Tree
 
 _MOST_ITERATIONS = 500
@@ -30,7 +31,7 @@ def stopped_early(data: Data, tree: Tree, log_likelihood: float) -> Fit:
     (part,), tree = data.parts, data.rooted(tree)
     before = after = plain_start(BH, part, tree)
     for _ in range(_MOST_ITERATIONS):
-        process = process_of(BH, part, tree, after)
+        process = evaluation(BH, part, tree, after)
         if process.log_likelihood >= log_likelihood:
             break
         counts, before, after = process.counts[:, 0], after, after.copy()
@@ -43,7 +44,7 @@ def stopped_early(data: Data, tree: Tree, log_likelihood: float) -> Fit:
         return before + share * (after - before)
 
     share = brentq(
-        lambda s: process_of(BH, part, tree, between(s)).log_likelihood - log_likelihood, 0, 1
+        lambda s: evaluation(BH, part, tree, between(s)).log_likelihood - log_likelihood, 0, 1
     )
     return Fit(BH, tree, (Estimate(between(share), log_likelihood, False),), is_full=False)
 

@@ -9,12 +9,12 @@ from scipy.special import chdtrc
 
 from phylowf.arrays import Floats, Integers
 from phylowf.errors import UserError
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.blocks import Leaves
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.engine.traversals import Traversals
-from phylowf.likelihood.fit import Fit, fitter_for
+from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.models.fitter import Fitter
 from phylowf.likelihood.models.gamma import GAMMA_RATES, rate_table, rates_and_derivatives
 from phylowf.likelihood.models.kinds import Rates
@@ -105,38 +105,24 @@ class _Emitter:
     """One part's sites in each class of rates."""
 
     def __init__(self, fit: Fit, fitter: Fitter) -> None:
-        self.part, self._tree, self._whole = fitter.part, fit.tree, Traversals.of_tree(fit.tree)
-        # It only makes matrices, for which one column will do.
-        column = Part.of("", np.arange(1), self.part.patterns.masks[:, :1], self.part.states)
-        self._maker = fitter_for(fit.model, column)
+        self.part, self._whole = fitter.part, Traversals.of_tree(fit.tree)
+        self._fitter = fitter
         tiled = np.tile(self.part.patterns.masks, GAMMA_RATES)
         self._leaves = Leaves.of(tiled, len(self.part.states))
 
     def move_to(self, parameters: Floats) -> float:
         """Returns the log-likelihood under independent rates, to which `emissions` are relative."""
         (_, weights, of_site), leaves = self.part.patterns, self.part.leaves
-        self._parameters, self._matrices = parameters, self._made(parameters)
+        self._transitions = self._fitter.matrices(parameters, np.float64)
+        self._matrices = self._transitions.array
         self._posterior = Posterior.of(self._whole, self._matrices, leaves, self.part.starts, 0.0)
         self.emissions = GAMMA_RATES * self._posterior.chances.reshape(GAMMA_RATES, -1).T[of_site]
-        self.rates = rates_and_derivatives(rate_table(), self._maker.summary(parameters).variance)[
-            0
-        ]
+        variance = self._fitter.summary(parameters).variance
+        self.rates = rates_and_derivatives(rate_table(), variance)[0]
         return float(self._posterior.log_likelihoods @ weights)
 
     def slopes(self, by_emission: Floats) -> Floats:
-        """The engine's are exact, and the matrices' own are differences, all edges at once."""
-        by_matrices, parameters = self._by_matrices(by_emission), self._parameters
-        slopes, steps = np.zeros(len(parameters)), 1e-6 * (np.abs(parameters) + 0.01)
-        rows = self._maker.rows(np.arange(len(parameters), dtype=float)).astype(int)
-        for places in [*np.arange(self._maker.shared)[:, None], *rows[: self._tree.root].T]:
-            moved = parameters.copy()
-            moved[places] += steps[places]
-            by_node = ((self._made(moved) - self._matrices) * by_matrices).sum(axis=(0, 2, 3, 4))
-            slopes[places] = (by_node.sum() if len(places) == 1 else by_node[:-1]) / steps[places]
-        return slopes
-
-    def _made(self, parameters: Floats) -> Floats:
-        return self._maker.process(self._tree, parameters).for_blocks(np.float64)
+        return self._transitions.gradient(self._by_matrices(by_emission))
 
     def _by_matrices(self, by_emission: Floats) -> Floats:
         """Each pattern in each class passes for a pattern of its own, with its own weight."""

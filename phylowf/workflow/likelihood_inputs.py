@@ -58,7 +58,8 @@ class LikelihoodInputs(Inputs):
 
     @cached_property
     def data(self) -> Data:
-        return Data.of(self.alignment, self.columns("parts"), self.outgroup, self.columns("strata"))
+        parts, *strata = map(self.columns, ("parts", "strata", "framed"))
+        return Data.of(self.alignment, parts, self.outgroup, *strata)
 
     @property
     def hypotheses(self) -> Hypotheses:

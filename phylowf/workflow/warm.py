@@ -37,15 +37,14 @@ def _warm_mixtures(toy: Alignment, model: str) -> None:
     from phylowf.likelihood.data import Data
     from phylowf.likelihood.fit import fit_from, fitters
     from phylowf.likelihood.models import model_named
-    from phylowf.likelihood.models.mixture_fitter import MixtureFitter, MixtureSurface
+    from phylowf.likelihood.models.surface import Surface
     from phylowf.likelihood.optimise.maximise import QUICK
     from phylowf.likelihood.search import search_from
     from phylowf.tree.enumeration import all_topologies
 
     data, mixture = Data.of(toy), model_named(model, "C10")
     tree, (fitter,) = data.rooted(next(all_topologies(toy.taxa))), fitters(mixture, data)
-    assert isinstance(fitter, MixtureFitter)
-    MixtureSurface(fitter, tree).near(fitter.start(tree), np.float64, 0.0)[1](fitter.start(tree))
+    Surface(fitter, tree).near(fitter.start(tree), np.float64, 0.0)[1](fitter.start(tree))
     search_from(fit_from(mixture, data, tree, [fitter.start(tree)], QUICK), data)
 
 

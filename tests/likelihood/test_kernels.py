@@ -10,7 +10,7 @@ from phylowf.likelihood.engine.simulate import simulate_states
 from phylowf.likelihood.fit import continued, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, MODELS, PAIRS, model_named
 from phylowf.likelihood.models.first_lengths import changes_by_edge, first_lengths
-from phylowf.likelihood.models.nucleotide.fitting import preconditioner, process_of
+from phylowf.likelihood.models.nucleotide.fitting import evaluation, preconditioner
 from phylowf.likelihood.models.nucleotide.layout import SHARED, VARIANCE, edge_values
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.neighbourhood import Neighbourhood
@@ -43,7 +43,7 @@ def test_site_likelihoods_equal_the_sum_over_inner_states(random, model, scale, 
     parameters = drawn_parameters(model, part, tree, random, scale)
     mixture = naive.classes(model.name, parameters, tree.root)
     expected = np.log([naive.by_summation(tree.parents, c, mixture) for c in columns_of(alignment)])
-    process = process_of(model, part, tree, parameters)
+    process = evaluation(model, part, tree, parameters)
     assert process.log_likelihoods[part.patterns.of_site] == pytest.approx(expected, abs=1e-6)
     assert process.log_likelihood == pytest.approx(expected.sum(), abs=1e-5)
 
@@ -55,7 +55,7 @@ def test_a_large_tree_does_not_underflow(random):
     mixture = naive.classes(GTR_G.name, parameters, tree.root)
     expected = [naive.in_logarithms(tree.parents, c, mixture) for c in columns_of(alignment)]
     assert max(expected) < np.log(np.finfo(float).tiny)
-    found = process_of(GTR_G, part, tree, parameters).log_likelihood
+    found = evaluation(GTR_G, part, tree, parameters).log_likelihood
     assert found == pytest.approx(sum(expected), rel=1e-8)
 
 
@@ -65,11 +65,11 @@ def test_the_gradient_equals_finite_differences(random, model, taxa, scale):
     alignment = random_alignment(random, taxa, 150, "AAAACCGTN")
     (part,), tree = Data.of(alignment).parts, with_polytomies(alignment.taxa, random)
     parameters = drawn_parameters(model, part, tree, random, scale)
-    slopes = process_of(model, part, tree, parameters).derivatives
+    slopes = evaluation(model, part, tree, parameters).derivatives
     free = np.flatnonzero(parameters)
     for place in [*free[free < SHARED], *random.choice(free, 15)]:
         step = 1e-6 * (np.arange(len(parameters)) == place)
-        up, down = (process_of(model, part, tree, parameters + s) for s in (step, -step))
+        up, down = (evaluation(model, part, tree, parameters + s) for s in (step, -step))
         expected = (up.log_likelihood - down.log_likelihood) / 2e-6
         assert slopes[place] == pytest.approx(expected, rel=1e-4, abs=1e-4)
 
@@ -92,7 +92,7 @@ def test_a_rate_matrix_need_not_be_diagonalisable(random):
         0,
         0,
     ]  # A to C to G to T
-    process = process_of(BH_G, part, tree, parameters)
+    process = evaluation(BH_G, part, tree, parameters)
     expected = expm(process.rates[:, None, None] * process.generators[0])
     assert process.matrices[0] == pytest.approx(expected, abs=1e-14)
 
@@ -112,10 +112,10 @@ def test_the_simulator_draws_patterns_as_often_as_the_kernel_expects(random, mod
     (part,), tree = Data.of(seed).parts, random_topology(seed.taxa, random)
     parameters = drawn_parameters(model, part, tree, random, 0.5)
     parameters[VARIANCE] *= 10 / (parameters[VARIANCE] or 1)  # a gamma shape of 0.1
-    process = process_of(model, part, tree, parameters)
+    process = evaluation(model, part, tree, parameters)
     states = simulate_states(tree, process.roots, process.matrices, 200_000, random)
     (drawn,) = Data.of(as_alignment(tree, states)).parts
-    chances = np.exp(process_of(model, drawn, tree, parameters).log_likelihoods)
+    chances = np.exp(evaluation(model, drawn, tree, parameters).log_likelihoods)
     assert len(drawn.patterns.weights) == 64
     assert chisquare(drawn.patterns.weights, 200_000 * chances).pvalue > 0.001
 

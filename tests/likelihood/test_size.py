@@ -119,7 +119,7 @@ def test_slabs_sum_to_the_whole_whether_kept_or_not(large, model, monkeypatch):
     whole = fitting.evaluated(fitting.problem_of(model, part.sites, fit.tree.parents), values)
     monkeypatch.setattr(slabs, "_MOST_KEPT_CELLS", 0)
     for own in (part, replace(part)):
-        found = fitting.process_of(model, own, fit.tree, values)
+        found = fitting.evaluation(model, own, fit.tree, values)
         assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
         assert found.derivatives == pytest.approx(whole.derivatives, abs=1e-6)
     assert fit.score == pytest.approx(whole.log_likelihood, abs=1e-6)

@@ -6,7 +6,7 @@ from phylowf.clock.free import Free
 from phylowf.clock.smoothing import Calibrated, age_limits
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.models import GTR
-from phylowf.likelihood.models.nucleotide.fitting import process_of
+from phylowf.likelihood.models.nucleotide.fitting import evaluation
 from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.relaxed.ages import first_ages
 from phylowf.relaxed.chains import SAMPLERS
@@ -69,7 +69,7 @@ def test_the_approximation_follows_the_likelihood_near_its_maximum(random):
         lengths = best * random.uniform(0.95, 1.05, TREE.root)
         values = free.estimate.parameters.copy()
         values[SHARED:] = np.bincount(problem.unrooted, lengths)
-        exact = process_of(GTR, free.part, free.tree, values).log_likelihood
+        exact = evaluation(GTR, free.part, free.tree, values).log_likelihood
         held = new_likelihood(problem, lengths)
         loss = held.pulls @ (held.roots - problem.best) / 2
         assert loss == pytest.approx(free.estimate.log_likelihood - exact, rel=0.03)

@@ -33,6 +33,8 @@ from phylowf.compilation.jit import inlined, inner_kernel, kernel
 from phylowf.compilation.tiles import Tile, column_sums, store, zeros_like
 from phylowf.likelihood.engine.traversals import LEFT, MATRIX, NONE, RIGHT, SLOT, Traversals
 
+LEAST_CHANCE = 1e-12  # added in single precision, since subnormal numbers are slow
+
 _CACHE_BYTES = 600_000
 _LEAST_BANDS, _MOST_BANDS = 14, 24
 _WORD_BITS = 32

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from phylowf.arrays import Floats
 from phylowf.tree.tree import Tree
@@ -22,6 +21,13 @@ class Process:
     roots: Floats
     matrices: Floats
     shares: Floats
+
+    @classmethod
+    def of(cls, matrices: Floats, shares: Floats) -> "Process":
+        """From a whole tree's matrices as `blocks` takes them."""
+        families, nodes, members, states, _ = matrices.shape
+        by_node = matrices.swapaxes(0, 1).reshape(nodes, families * members, states, states)
+        return cls(by_node[-1, :, 0], by_node[:-1], shares)
 
     def marginals(self, tree: Tree) -> Floats:
         """P(class, state) given the class's stratum, nodes by classes by states."""
@@ -45,11 +51,3 @@ class Process:
         count = len(self.shares)
         pairs = zip(np.split(self.roots, count), np.split(self.matrices, count, 1), strict=True)
         return [Process(roots, matrices, np.ones(1)) for roots, matrices in pairs]
-
-    def for_blocks(self, precision: DTypeLike = np.float32) -> Floats:
-        """The matrices as `blocks` takes them."""
-        classes, states = self.roots.shape
-        matrices = np.zeros((classes, len(self.matrices) + 1, 1, states, states), precision)
-        matrices[:, :-1, 0] = self.matrices.swapaxes(0, 1) + 1e-12
-        matrices[:, -1, 0, 0] = self.roots
-        return matrices

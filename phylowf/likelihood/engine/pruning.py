@@ -1,4 +1,4 @@
-"""The one pruning kernel: a likelihood and its gradient from transition matrices.
+"""The compiled loop's pruning: a likelihood of DNA and its gradient, in one pass.
 
 Every model is a mixture of *classes* of sites, each with a root distribution and a matrix per
 edge. Models differ only in how they make these.
@@ -44,9 +44,7 @@ class Sites(NamedTuple):
     """Site patterns in groups of `LANES`; those that fill the last group have no weight.
 
     Attributes:
-        leaves: The likelihood of each leaf's data given each state, as leaves by classes by
-            groups by states by lanes. The class axis has length 1 for sequences; it is longer
-            where a leaf stands for a whole subtree.
+        leaves: Whether each leaf allows each state, as leaves by groups by states by lanes.
         weights: Groups by lanes.
     """
 
@@ -58,7 +56,7 @@ class Sites(NamedTuple):
         padding = -len(weights) % LANES
         padded = np.full((len(masks), len(weights) + padding), 0b1111, np.uint8)
         padded[:, : len(weights)] = masks
-        groups = padded.reshape(len(masks), 1, -1, 1, LANES)
+        groups = padded.reshape(len(masks), -1, 1, LANES)
         allowed = groups >> np.arange(4, dtype=np.uint8)[:, None] & 1
         all_weights = np.concatenate([weights, np.zeros(padding)])
         return cls(allowed.astype(np.float32), all_weights.reshape(-1, LANES))
@@ -89,15 +87,15 @@ class Pruning(NamedTuple):
 
 
 @kernel
-def new_pruning(parents: Integers, sites: Sites, classes: int) -> Pruning:
+def new_pruning(parents: Integers, sites: Sites, matrices: Floats, gradient: Floats) -> Pruning:
     """Set up a tree whose leaves come first and whose nodes come before their parents."""
-    nodes, leaves, groups = len(parents), len(sites.leaves), len(sites.weights)
+    classes, leaves, groups = matrices.shape[1], len(sites.leaves), len(sites.weights)
     slots = 2 * leaves - 1
     blocks = -(-groups // max(_LEAST_BLOCK, _MESSAGES_IN_CACHE // (slots * classes)))
     block = -(-groups // blocks)
     return Pruning(
-        aligned(nodes * classes * 16).reshape((nodes, classes, 4, 4)),
-        aligned(nodes * classes * 16).reshape((nodes, classes, 4, 4)),
+        matrices,
+        gradient,
         aligned(groups * LANES).reshape((groups, LANES)),
         _joins(parents, leaves),
         aligned(slots * classes * block * 4 * LANES).reshape((slots, classes, block, 4 * LANES)),
@@ -170,7 +168,7 @@ def _send_up(pruning: Pruning, sites: Sites, row: int, first: int, width: int) -
             if child < len(sites.leaves):
                 matrix = load_matrix(pruning.matrices, (child, c))
                 for offset in range(width):
-                    leaf = _leaf(sites, child, c, first + offset)
+                    leaf = load_states(sites.leaves, (child, first + offset))
                     store(messages, (child, c, offset), matrix @ leaf)
         matrix = load_matrix(pruning.matrices, (node, c)) if node < nodes else identity()
         for offset in range(width):
@@ -223,13 +221,9 @@ def _send_down(pruning: Pruning, sites: Sites, row: int, first: int, width: int)
                 sums = zero_state_pairs()
                 for offset in range(width):
                     outside = load_states(messages, (child, c, offset))
-                    sums += row_products(outside, _leaf(sites, child, c, first + offset))
+                    leaf = load_states(sites.leaves, (child, first + offset))
+                    sums += row_products(outside, leaf)
                 _add_to_gradient(pruning, child, c, sums)
-
-
-@inlined
-def _leaf(sites: Sites, leaf: int, c: int, group: int) -> Tile:
-    return load_states(sites.leaves, (leaf, min(c, sites.leaves.shape[1] - 1), group))
 
 
 @inlined

@@ -14,14 +14,20 @@ from phylowf.arrays import Floats, Integers
 from phylowf.compilation.bands import TINY, apply, load_band, load_line, rough_log2, scaled
 from phylowf.compilation.jit import inlined, inner_kernel, kernel
 from phylowf.compilation.tiles import store, total, zeros_like
-from phylowf.likelihood.engine.blocks import Block, Entries, Leaves, leaf_band, load_words
+from phylowf.likelihood.engine.blocks import (
+    LEAST_CHANCE,
+    Block,
+    Entries,
+    Leaves,
+    leaf_band,
+    load_words,
+)
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.process import Process
 from phylowf.threads import in_parallel, shares
 from phylowf.tree.arcs import DEPTH, SIBLING, TARGET, Arcs, walk
 from phylowf.tree.tree import Tree
 
-_LEAST_CHANCE = 1e-12  # keeps single precision clear of subnormal numbers, which are slow
 _LEADING = 0.3
 
 
@@ -79,7 +85,7 @@ def spr_gains(
     screen = _Screen(
         Arcs.of(tree),
         np.where((arcs < 2 * taxa) & (arcs % 2 == 0), arcs // 2, taxa + arcs),
-        np.ascontiguousarray(both_ways.swapaxes(0, 1) + _LEAST_CHANCE, np.float32),
+        np.ascontiguousarray(both_ways.swapaxes(0, 1) + LEAST_CHANCE, np.float32),
         np.ascontiguousarray((lower + upper).swapaxes(0, 1) / 2, np.float32),
         entries,
         sites,

@@ -175,13 +175,17 @@ class Judge:
         if not moving:
             return ""
         model = min(moving, key=lambda own: sign * comparison.lead(own))
-        whole = sign * (comparison.lead(usual) - comparison.lead(model))
-        drift = self.evidence.challengers.get("drift")
+        before = {own: comparison.lead(own) for own in comparison.leads}
+        whole, drift = before[usual] - before[model], self.evidence.challengers.get("drift")
+        # What codon positions alone explain is no work of the drift.
+        base = next(
+            (before[own] for own in before if own.has_codons and own == own.base), before[usual]
+        )
+        if model == model.base or (before[usual] - base) / whole >= 2 / 3:
+            return "sites"
         if not (model.profiles or model.has_heterotachy):
             return "lineages"
-        by_drift = (
-            sign * (comparison.lead(usual) - comparison.lead(drift)) / whole if drift else 0.5
-        )
+        by_drift = (base - before[drift]) / whole if drift else 0.5
         if model.has_drift and by_drift >= 2 / 3:
             return "lineages"
         if model.has_heterotachy:

@@ -64,6 +64,7 @@ class Model:
         categories: Of gamma or free rates.
         has_invariable: Whether invariable sites join those categories.
         is_recoded: Whether the model sees only the groups of states that `Data.recoded` keeps.
+        has_codons: Whether its strata are those of `Data.framed` (+CP).
         by_stratum: The usual models of strata that have their own.
     """
 
@@ -77,6 +78,7 @@ class Model:
     has_invariable: bool = False
     has_heterotachy: bool = False
     is_recoded: bool = False
+    has_codons: bool = False
     by_stratum: tuple[tuple[str, "Model"], ...] = ()
 
     @property
@@ -98,6 +100,7 @@ class Model:
             frequencies.get(self.frequencies),
             "I" * self.has_invariable,
             rates.get(self.rates),
+            "CP" * self.has_codons,
             uses[self.profile_use] if self.profiles else "",
             "H" * self.has_heterotachy,
             "D" * self.has_drift,
@@ -139,16 +142,22 @@ class Model:
         """The model that this one nests, without any of the components that phylowf adds."""
         if self.is_general:
             return Model("GTR", self.rates)
-        plain = replace(self, edges=Edges.LENGTH, has_heterotachy=False, is_recoded=False)
+        plain = replace(self, edges=Edges.LENGTH, has_heterotachy=False)
+        plain = replace(plain, is_recoded=False, has_codons=False)
         if self.profile_use == "published":
             return plain
         return replace(plain, profiles=None, profile_use="shifted")
 
+    @property
+    def base(self) -> "Model":
+        """Its usual model, on the data as this one sees them."""
+        return replace(self.usual, is_recoded=self.is_recoded, has_codons=self.has_codons)
+
     def richer(
         self, profiles: str | None = None, drift: bool = False, heterotachy: bool = False
     ) -> "Model":
-        """Its usual model with these components, and with estimated frequencies."""
-        usual = self.usual
+        """Its `base` with these components, and with estimated frequencies."""
+        usual = self.base
         model = replace(
             usual,
             frequencies="estimated",
@@ -217,7 +226,7 @@ def model_named(name: str, profiles: str | None = "C20") -> Model:
             f"there is no model '{name}'. Write GTR, another DNA model as ModelFinder names it, or "
             f"a protein matrix such as {listing(COMMON_MATRICES)}; then +F or +FO for the "
             "frequencies, +I, +G or +R for unequal rates, +P for site profiles or +E to estimate "
-            "protein's, +H for heterotachy and +D for drift. Or write BH, BH+I or BH+G."
+            "protein's, +CP for codon positions that phylowf finds, +H for heterotachy and +D for drift. Or write BH, BH+I or BH+G."
         )
     return model
 
@@ -244,6 +253,7 @@ def _suffix_fields(suffix: str, profiles: str | None) -> dict[str, Any]:
         count = {"categories": int(found[2])} if found[2] else {}
         return {"rates": Rates.GAMMA if found[1] == "G" else Rates.FREE} | count
     flags = {"I": "has_invariable", "IO": "has_invariable", "H": "has_heterotachy"}
+    flags["CP"] = "has_codons"
     if suffix in flags:
         return {flags[suffix]: True}
     return {"edges": Edges.DRIFT} if suffix == "D" else {}
@@ -263,6 +273,8 @@ def _assembled(fields: dict[str, Any]) -> Model | None:
         elif model.is_for_protein and "categories" in fields:
             model = replace(model, frequencies="published")
     if model.profiles and model.profile_use != "shifted" and not model.is_for_protein:
+        return None
+    if model.has_codons and model.is_for_protein:
         return None
     return model if 2 <= model.categories <= _MOST_CATEGORIES else None
 
@@ -292,17 +304,22 @@ def check_models(models: Sequence[Model], is_protein: bool) -> None:
             raise UserError(f"{model.name} is given twice. Remove one.")
 
 
-def challengers(usual: Model, profiles: str) -> list[Model]:
-    """A model for each of the `CHALLENGES`. All have gamma or free rates, and drift."""
+def challengers(usual: Model, profiles: str, has_codons: bool = False) -> list[Model]:
+    """A model for each of the `CHALLENGES`. All have gamma or free rates, and drift.
+
+    With codon positions, one that adds only those comes first.
+    """
     if usual.rates in (Rates.EQUAL, Rates.INVARIABLE):
         usual = replace(usual, rates=Rates.GAMMA, has_invariable=usual.rates is Rates.INVARIABLE)
     plain = replace(usual, profiles=None, profile_use="shifted")
-    return [
+    found = [
+        *[plain.richer()] * has_codons,
         plain.richer(drift=True),
         usual.richer(profiles, drift=True),
         plain.richer(drift=True, heterotachy=True),
         replace(GTR_G.richer(drift=True), is_recoded=True),
     ]
+    return [replace(model, has_codons=has_codons) for model in found]
 
 
 def is_paired(usual: Model) -> bool:

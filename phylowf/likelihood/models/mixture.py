@@ -15,6 +15,7 @@ from phylowf.alignment.alphabet import PROTEIN
 from phylowf.arrays import Booleans, Floats
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
+from phylowf.likelihood.engine.blocks import LEAST_CHANCE
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.components import Component, Counts, Parameter, Values, normalised
 from phylowf.likelihood.models.components.exchangeabilities import Estimated, Published
@@ -24,8 +25,7 @@ from phylowf.likelihood.models.rate_matrices import Ingredients, fill_matrices, 
 from phylowf.threads import in_parallel, shares
 
 LENGTH = 0  # its column in the rows
-# In single precision these keep the arithmetic clear of subnormal numbers, which are slow.
-_SHORTEST_SINGLE, _LEAST_CHANCE_SINGLE = 1e-8, 1e-12
+_SHORTEST_SINGLE = 1e-8  # keeps single precision clear of subnormal numbers, which are slow
 
 
 def _components(model: Model, part: Part) -> Iterator[Component]:
@@ -42,7 +42,7 @@ def _components(model: Model, part: Part) -> Iterator[Component]:
     if profiles:
         yield profiles
     if len(models) > 1:
-        yield StratumRates(part)
+        yield StratumRates(part, model.has_codons)
     if model.has_drift:
         yield Drift(part)
     if model.has_heterotachy:
@@ -102,9 +102,6 @@ class Mixture:
         """Those of the shared parameters, and of one row."""
         return self.filled("ridge", 1)
 
-    def penalty(self, parameters: Floats) -> float:
-        return float(self.penalty_gradient(parameters) @ parameters) / 2
-
     def penalty_gradient(self, parameters: Floats) -> Floats:
         by_rows = self.rows(parameters) * self.ridges[self.shared :]
         return np.append(parameters[: self.shared] * self.ridges[: self.shared], by_rows)
@@ -126,18 +123,18 @@ class Mixture:
     def preconditioner(self, parameters: Floats) -> Floats:
         """See `optimise.lbfgs`. It affects the optimiser's speed, and not the maximum."""
         values, part = self.values(parameters), self.part
-        lengths, sites = values["length"][:, 0], part.site_count
+        lengths = values["length"][:, 0]
         # On a long branch, or among fast sites, later changes hide earlier ones.
         variance = values.get("variance", self.rate_variance(values)).ravel()
-        hiding = (3 if len(part.states) < 20 else 1.5) * (1 + variance @ part.stratum_sizes / sites)
-        visible = sites / (1 + hiding * lengths)
+        hiding = (3 if len(part.states) < 20 else 1.5) * (1 + variance[:, None])
+        rates = self.stratum_rates(values)[:, None]
+        visible = part.stratum_sizes[:, None] * rates / (1 + hiding * rates * lengths)
         # An inner branch is seen only through the branches around it.
-        visible[len(part.patterns.masks) :] *= 0.2 + 0.8 / (1 + 25 * lengths.mean())
-        visible[-1] = 0.0
+        visible[:, len(part.patterns.masks) :] *= 0.2 + 0.8 / (1 + 25 * rates * lengths.mean())
+        visible[:, -1] = 0.0
         changes = lengths * visible
-        by_stratum = self.stratum_rates(values) * part.stratum_sizes / sites * changes.sum() + 1
-        counts = Counts(part.stratum_sizes, by_stratum, changes)
-        found: Values = {"length": visible[:, None]}
+        counts = Counts(part.stratum_sizes, changes.sum(axis=1) + 1, changes.sum(axis=0))
+        found: Values = {"length": visible.sum(axis=0)[:, None]}
         for component in self.components:
             found |= component.preconditioner(values, counts)
         return self.vector(found)
@@ -190,7 +187,7 @@ class Matrices:
         self, mixture: Mixture, values: Values, is_root: Booleans, precision: DTypeLike
     ) -> None:
         is_single, classes = np.dtype(precision) == np.float32, Classes(mixture, values)
-        self._classes, self._is_root = classes, is_root
+        self._mixture, self._classes, self._is_root = mixture, classes, is_root
         self._states = (0,) * len(mixture.part.states)
         lengths = np.maximum(values["length"][:, 0], _SHORTEST_SINGLE if is_single else 0.0)
         self._lengths = np.where(is_root, 0.0, lengths)
@@ -213,7 +210,7 @@ class Matrices:
                 self._given, self._states, own.start, own.stop, self.array, self._unsquared
             )
             if is_single:
-                self.array[own.start : own.stop] += _LEAST_CHANCE_SINGLE
+                self.array[own.start : own.stop] += LEAST_CHANCE
 
         in_parallel(fill, shares(len(self.array)))
         self._roots = self._frequencies[:, :, :, is_root] * classes.weights[..., None, None]
@@ -221,8 +218,7 @@ class Matrices:
         self.array[:, is_root] = 0.0
         self.array[:, is_root, :, 0] = roots.reshape(size[0], *roots.shape[3:]).swapaxes(0, 1)
 
-    def gradient(self, by_array: Floats) -> Values:
-        """The derivatives by the values, from those by `array`."""
+    def gradient(self, by_array: Floats) -> Floats:
         classes, by = self._classes, self._by_ingredients(by_array)
         by_lengths = by.durations.reshape(self._per_length.shape) * self._per_length
         by_log_durations = by_lengths * self._lengths
@@ -258,7 +254,7 @@ class Matrices:
         found = {"length": np.where(self._is_root, 0.0, by_lengths.sum(axis=(0, 1, 2)))[:, None]}
         for pullback in classes.pullbacks:
             found |= pullback(by_terms)
-        return found
+        return self._mixture.vector(found)
 
     def _by_ingredients(self, gradient: Floats) -> Ingredients:
         given, families = self._given, len(self.array)

@@ -1,77 +1,24 @@
 """The one driver of L-BFGS from Python.
 
-It works in rounds. Each optimises an approximation that is exact at the round's start, such as one
-that follows only the classes that matter at each site, in single precision. Its end is then scored
-exactly. A full fit's last score is in double precision.
+It works in rounds. Each optimises an approximation that is exact at the round's start: it follows
+only the classes that matter at each site, in single precision. Its end is then scored exactly. A
+full fit's last score is in double precision.
 """
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from phylowf.arrays import Booleans, Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.optimise.history import Evaluate, History, Layout, optimised
+from phylowf.likelihood.models.fitter import Estimate
+from phylowf.likelihood.models.surface import Surface
+from phylowf.likelihood.optimise.history import History, optimised
 from phylowf.likelihood.optimise.lbfgs import Stopping, move_off_bounds, promised_gain
 
 FULL = Stopping(policy.FULL_TOLERANCE, policy.FULL_STEPS)
 QUICK = Stopping(policy.QUICK_TOLERANCE, policy.QUICK_STEPS)
 EVALUATE = Stopping(tolerance=0.0, most_steps=0)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """One part's parameter vector, as its `Fitter` lays it out, and how good it is.
-
-    Attributes:
-        by_pattern: Each pattern's log-likelihood, where the fit gave that for nothing.
-        history: It speeds the fits that start from this one.
-    """
-
-    parameters: Floats
-    log_likelihood: float
-    converged: bool
-    steps: int = 0
-    penalty: float = 0.0
-    by_pattern: Floats | None = field(default=None, repr=False)
-    history: History = field(default=(), repr=False)
-
-    @property
-    def score(self) -> float:
-        return self.log_likelihood - self.penalty
-
-    def to_json(self) -> dict[str, Any]:
-        saved = {
-            key: getattr(self, key) for key in ("log_likelihood", "converged", "steps", "penalty")
-        }
-        return {"parameters": self.parameters.tolist(), **saved}
-
-
-class Surface(Protocol):
-    """A penalised log-likelihood on one tree.
-
-    Attributes:
-        noise: The rounding error of a score in single precision.
-        is_exact: Whether its approximations are the function itself.
-    """
-
-    layout: Layout
-    noise: float
-    is_exact: bool
-
-    def limits(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """The preconditioner and the upper bounds."""
-
-    def near(
-        self, parameters: Floats, precision: DTypeLike, least: float
-    ) -> tuple[Estimate, Evaluate]:
-        """The exact score at a point, and an approximation around it.
-
-        Args:
-            least: The smallest posterior chance of a class that the approximation follows.
-        """
 
 
 def maximise(
@@ -83,20 +30,19 @@ def maximise(
 ) -> Estimate:
     """Optimise all parameters that are not `fixed`, from one start."""
     is_full = stopping.tolerance <= FULL.tolerance
-    least = policy.LEAST_CHANCE_FULL if is_full else policy.LEAST_CHANCE_QUICK
-    tolerance = max(stopping.tolerance, policy.FINEST_GAIN)
-    window = (2 if history else 3) + 2 * surface.is_exact
-    is_single = bool(stopping.most_steps) and not surface.is_exact
+    is_fine = is_full and not stopping.slack
+    least = policy.LEAST_CHANCE_FULL if is_fine else policy.LEAST_CHANCE_QUICK
+    finest, window = max(stopping.tolerance, policy.FINEST_GAIN), 2 if history else 3
+    is_single = bool(stopping.most_steps)
     best, evaluate = surface.near(start, np.float32 if is_single else np.float64, least)
     steps, converged, is_double = 0, False, not is_single
     for number in range(policy.MOST_ROUNDS if stopping.most_steps else 0):
-        most = stopping.most_steps - steps
-        if not surface.is_exact:
-            most = min(policy.LATER_STEPS if number else policy.FIRST_STEPS, most)
-        preconditioner, upper_bounds = surface.limits(best.parameters)
+        most = policy.LATER_STEPS if number else policy.FIRST_STEPS
+        most = min(most, stopping.most_steps - steps)
+        preconditioner, upper_bounds = surface.fitter.limits(best.parameters)
         if fixed is not None:
             preconditioner[fixed] = 0.0
-        own = Stopping(tolerance, most, window, surface.noise * is_single)
+        own = Stopping(finest, most, window, surface.noise * is_single, *stopping[-2:])
         lbfgs, history = optimised(
             evaluate, best.parameters, (preconditioner, upper_bounds), own, surface.layout, history
         )
@@ -110,8 +56,9 @@ def maximise(
         gain = found.score - best.score
         if gain > -surface.noise:
             best, evaluate, is_double = found, near, scored_in is np.float64
+        tolerance = max(finest, stopping.slack * abs(stopping.goal - best.score))
         has_stopped = taken < most and unforeseen < max(20 * tolerance, 0.2)
-        converged = promised_gain(lbfgs) < policy.CONVERGED_GAIN
+        converged = promised_gain(lbfgs) < max(policy.CONVERGED_GAIN, tolerance)
         is_settled = gain < tolerance or (has_stopped and not move_off_bounds(lbfgs))
         if steps >= stopping.most_steps or (
             is_settled and (converged or not (is_full and is_single))

@@ -46,8 +46,8 @@ def first_search(runner: Runner, models: Sequence[Model], number: int) -> Explor
     return search(runner.data, models, number, runner.seed, runner.step)
 
 
-def further_search(runner: Runner, start: Fit, number: int) -> Exploration:
-    return search_again(runner.data, start, number, runner.seed, runner.step)
+def further_search(runner: Runner, start: Fit, number: int, ends: Sequence[Tree]) -> Exploration:
+    return search_again(runner.data, start, number, runner.seed, runner.step, ends)
 
 
 def careful_search(runner: Runner, start: Fit) -> list[Fit]:
@@ -73,14 +73,20 @@ def nested_fit(runner: Runner, model: Model, usual: Fit) -> list[Fit]:
 
 def full_fits(runner: Runner, best: Fit, starts: Sequence[Fit | Tree]) -> list[Fit]:
     """From the best tree's maximum, so that they differ from it by their topologies alone."""
-    data = runner.data
-    fits = [
-        fit_like(best, data, start)
-        if isinstance(start, Tree)
-        else with_shared_values(start, best, data)
-        for start in starts
-    ]
-    return [fit if fit.score > best.score else fit.without_history() for fit in fits]
+    data, fits = runner.data, []
+    stopping = FULL if best.model.is_usual else FULL._replace(slack=policy.FULL_SLACK)
+    for start in starts:
+        fit = (
+            fit_like(best, data, start, stopping)
+            if isinstance(start, Tree)
+            else with_shared_values(start, best, data, stopping)
+        )
+        if fit.score <= best.score:
+            fit = fit.without_history()
+        elif stopping.slack:
+            fit = continued(fit, data)
+        fits.append(fit)
+    return fits
 
 
 def from_each_other(runner: Runner, leaders: Sequence[Fit]) -> list[Fit]:

@@ -184,7 +184,10 @@ class Planner:
     def _further_trees(self, model: Model, count: int = 0) -> Plan[None]:
         start = self.pool.best(model)
         count = count or (self._searches if model in self._judges else policy.SEARCHES_UNDER_OTHERS)
-        self._add_searches((yield [task(kinds.further_search, start, n) for n in range(count)]))
+        (first,) = yield [task(kinds.further_search, start, 0, [])]
+        ends = [fit.tree for fit in first.ends]
+        others = [task(kinds.further_search, start, number, ends) for number in range(1, count)]
+        self._add_searches([first, *((yield others) if others else ())])
         if model in self._judges:
             yield from self._carefully(model)
         yield from self._settle(model)
@@ -261,8 +264,10 @@ class Planner:
             return
         if model in self._judges and not self._hypotheses.fixed and pool.best(model) is best:
             scores = Scores.in_pool(pool, model, self._data)
-            by_start = {row: split for split, row in reversed(_contested(scores))}
-            splits = [split for split, row in _contested(scores) if by_start[row] == split]
+            least, most = policy.SEARCHED_Z[bool(model.profiles)]
+            near = [(s, row) for s, row in _contested(scores) if least <= scores.z[row] < most]
+            by_start = {row: split for split, row in reversed(near)}
+            splits = [split for split, row in near if by_start[row] == split]
             lacking = map(Constraint.lacking, splits[: policy.RIVAL_SEARCHES])
             yield from self._search_under(model, lacking)
         if (model in self._judges or model.is_general) and pool.best(model) is best:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from phylowf.compilation.source import module_hash
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.tasks.store import Store, digest
-from phylowf.progress import reported
+from phylowf.progress import logger, reported
 from phylowf.threads import in_parallel
 
 Result = TypeVar("Result")
@@ -90,6 +90,8 @@ class Runner:
 
         found = in_parallel(run, tasks)
         self.seconds.append(seconds)
+        if sum(seconds) > _WORTH_KEEPING:
+            logger.info("Seconds of the %s: %s", what, " ".join(f"{own:.1f}" for own in seconds))
         return found
 
     def _kept(self, compute: Callable[[], Result], own: Task, is_whole: bool) -> Result:

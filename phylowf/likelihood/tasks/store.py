@@ -17,9 +17,9 @@ from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.scores import Scores
 from phylowf.likelihood.inference.stretches import Stretch
 from phylowf.likelihood.models import Model
+from phylowf.likelihood.models.fitter import Estimate
 from phylowf.likelihood.optimise.history import Pairs
 from phylowf.likelihood.optimise.lbfgs import Stopping
-from phylowf.likelihood.optimise.maximise import Estimate
 from phylowf.likelihood.search import Rules, SearchState
 from phylowf.tree.constraints import Constraint
 from phylowf.tree.moves import Move

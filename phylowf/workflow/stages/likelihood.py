@@ -171,7 +171,7 @@ STAGE = Stage(
     steps=[
         Step(
             "parts",
-            {"setup": "work/{subset}/setup.json", "strata": f"{_FOLDER}/strata.tsv"},
+            {"setup": "work/{subset}/setup.json"} | files(_FOLDER, tsv="strata frames"),
             [*MODEL_SETTINGS, "matrix", "codon_start", "partitions", "split"],
             sees=["likelihood"],
         ),

@@ -181,25 +181,37 @@ def _numbered(by_stratum: Sequence[Values]) -> Values:
 
 
 class StratumRates(Component):
-    """How fast each of several strata evolves. The mean over all sites is one."""
+    """How fast each of several strata evolves. The mean over all sites is one.
 
-    def __init__(self, part: Part) -> None:
-        self._shares = part.stratum_sizes / part.site_count
+    Args:
+        is_geometric: Whether that is the geometric mean. The data hardly bound the rate of
+            saturated third positions, and an arithmetic mean would stretch every branch with it.
+    """
+
+    def __init__(self, part: Part, is_geometric: bool) -> None:
+        self._shares, self._is_geometric = part.stratum_sizes / part.site_count, is_geometric
         logs = np.log(part.stratum_changes / part.stratum_sizes)[:, None]
-        self.parameters = (Parameter("stratum_rates", logs - logs.mean(), len(logs) - 1),)
+        start, ridge = logs - logs.mean(), policy.CODON_RATE_RIDGE * is_geometric
+        self.parameters = (Parameter("stratum_rates", start, len(logs) - 1, ridge=ridge),)
 
     def forward(self, values: Values) -> tuple[Values, Pullback]:
         rates = bounded_exp(values["stratum_rates"][:, 0])
-        rates /= rates @ self._shares
+        rates /= (
+            np.exp(np.log(rates) @ self._shares) if self._is_geometric else rates @ self._shares
+        )
+        in_mean = self._shares * (1 if self._is_geometric else rates)
 
         def pullback(gradient: Mapping[str, Floats]) -> Values:
             by_logs = gradient["stratum_rates"]
-            return {"stratum_rates": (by_logs - by_logs.sum() * rates * self._shares)[:, None]}
+            return {"stratum_rates": (by_logs - by_logs.sum() * in_mean)[:, None]}
 
         return {"stratum_rates": rates}, pullback
 
     def preconditioner(self, values: Values, counts: Counts) -> Values:
         return {"stratum_rates": counts.informative}
+
+    def centre(self, values: Values) -> None:
+        values["stratum_rates"] -= values["stratum_rates"].mean()
 
 
 class Heterotachy(Component):

@@ -3,42 +3,37 @@
 from itertools import permutations
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from phylowf.arrays import Floats
+from phylowf.arrays import Booleans, Floats
 from phylowf.distance.measures import paralinear
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model, general_parameter_count
-from phylowf.likelihood.models.fitter import Summary
+from phylowf.likelihood.models.fitter import Fitter, Summary
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.fitting import (
-    Evaluation,
-    SlabSurface,
-    estimate,
+    FourStateMatrices,
     preconditioner,
-    process_of,
     upper_bounds,
 )
 from phylowf.likelihood.models.nucleotide.layout import (
     EXCHANGES,
     FREQUENCIES,
     INVARIABLE,
+    OFF_DIAGONAL,
     SHARED,
     VARIANCE,
     edge_values,
 )
-from phylowf.likelihood.models.nucleotide.refitter import NucleotideRefitter
 from phylowf.likelihood.models.nucleotide.starts import perturbed_start, plain_start
-from phylowf.likelihood.optimise.history import History
-from phylowf.likelihood.optimise.lbfgs import Stopping
-from phylowf.likelihood.optimise.maximise import Estimate, maximise
 from phylowf.tree.tree import Tree
 
 _ORDERS = np.array(list(permutations(range(4))))
 
 
-class NucleotideFitter:
-    shared = SHARED
+class NucleotideFitter(Fitter):
+    shared, has_root_row = SHARED, False
 
     def __init__(self, model: Model, part: Part) -> None:
         self.model, self.part = model, part
@@ -77,18 +72,32 @@ class NucleotideFitter:
     def perturbed(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
         return perturbed_start(self.model, parameters, leaves, random)
 
-    def estimate(
-        self, tree: Tree, start: Floats, stopping: Stopping, history: History, frees_slow: bool
-    ) -> Estimate:
-        if self._has_free_matrices or self.part.patterns.masks.size < policy.COMPILED_CELLS:
-            return estimate(self.model, self.part, tree, start, stopping)
-        return maximise(SlabSurface(self.model, self.part, tree), start, stopping, history)
+    def matrices(
+        self, parameters: Floats, precision: DTypeLike, is_root: Booleans | None = None
+    ) -> FourStateMatrices:
+        edges = len(self.rows(parameters))
+        is_root = np.arange(edges + 1) == edges if is_root is None else is_root
+        return FourStateMatrices(self.model, parameters, is_root, precision)
 
-    def pattern_log_likelihoods(self, tree: Tree, parameters: Floats) -> Floats:
-        return self.process(tree, parameters).log_likelihoods[: len(self.part.patterns.weights)]
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the compiled loop fits it. Only that has EM, which free matrices need."""
+        return self._has_free_matrices or self.part.patterns.masks.size < policy.COMPILED_CELLS
 
-    def process(self, tree: Tree, parameters: Floats) -> Evaluation:
-        return process_of(self.model, self.part, tree, parameters)
+    def generators(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Each edge's rate matrix times its duration, and each class's rate."""
+        found = self.matrices(parameters, np.float64).work.exponentials
+        return found.generators, found.rates
+
+    def nested_start(self, general: Model, parameters: Floats) -> Floats:
+        """The general model's parameters that give the same process as this reversible one's."""
+        shared, frequencies = np.zeros(SHARED), self.summary(parameters).frequencies[0]
+        shared[FREQUENCIES : FREQUENCIES + 4] = frequencies
+        shared[VARIANCE] = parameters[VARIANCE]
+        shared[INVARIABLE : INVARIABLE + 4] = parameters[INVARIABLE] * frequencies
+        if general.edges is Edges.RATE_MATRIX:
+            return np.append(shared, self.generators(parameters)[0][:, OFF_DIAGONAL])
+        return np.append(shared, self.process(parameters).matrices[:, 0])
 
     def relabelled(self, tree: Tree, parameters: Floats) -> Floats:
         """Name the inner states so that free matrices are heaviest on their diagonals.
@@ -110,13 +119,14 @@ class NucleotideFitter:
         return parameters
 
     def lengths(self, tree: Tree, parameters: Floats) -> Floats:
-        process = self.process(tree, self.relabelled(tree, parameters))
+        process = self.process(self.relabelled(tree, parameters))
         above = process.marginals(tree)[tree.parents[:-1]]
         if self._has_free_matrices:
             # The mean over both directions of -ln(det P)/4, among the sites that can vary.
             joints = above[:, 0, :, None] * process.matrices[:, 0]
             return paralinear(np.where(joints > 1e-12, joints, 0.0)) * process.roots[0].sum()
-        leaving = -np.einsum("c,eii->eci", process.rates, process.generators)
+        generators, rates = self.generators(parameters)
+        leaving = -np.einsum("c,eii->eci", rates, generators)
         if self.model.is_reversible:
             return np.einsum("eci,eci->e", above, leaving)
 
@@ -124,7 +134,7 @@ class NucleotideFitter:
 
         # A fifth state that only counts substitutions integrates their rate along the edge.
         counting = np.zeros((*leaving.shape[:2], 5, 5))
-        counting[..., :4, :4] = process.rates[:, None, None] * process.generators[:, None]
+        counting[..., :4, :4] = rates[:, None, None] * generators[:, None]
         counting[..., :4, 4] = leaving
         return np.einsum("eci,eci->e", above, expm(counting)[..., :4, 4])
 
@@ -138,6 +148,3 @@ class NucleotideFitter:
             parameters[INVARIABLE : INVARIABLE + 4].sum(keepdims=True),
             np.ones(1),
         )
-
-    def refitter(self, tree: Tree, estimate: Estimate) -> NucleotideRefitter:
-        return NucleotideRefitter(self.model, self.part, tree, estimate)

@@ -1,16 +1,17 @@
 """One part's model on one tree: evaluating it, and fitting it from a start."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from phylowf.arrays import Floats, Integers
+from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Part
-from phylowf.likelihood.engine.process import Process
+from phylowf.likelihood.engine.blocks import LEAST_CHANCE
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.models import F84, Model
+from phylowf.likelihood.models.fitter import Estimate
 from phylowf.likelihood.models.gamma import GAMMA_RATES, MOST_VARIANCE, rate_table
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.layout import (
@@ -23,75 +24,57 @@ from phylowf.likelihood.models.nucleotide.layout import (
     edge_values,
 )
 from phylowf.likelihood.models.nucleotide.maximise import maximise
-from phylowf.likelihood.models.nucleotide.objective import Problem
-from phylowf.likelihood.optimise.history import Evaluate, Layout
+from phylowf.likelihood.models.nucleotide.objective import (
+    Problem,
+    new_workspace,
+    pull_back,
+    set_matrices,
+)
 from phylowf.likelihood.optimise.lbfgs import Stopping
-from phylowf.likelihood.optimise.maximise import EVALUATE, FULL, Estimate
+from phylowf.likelihood.optimise.maximise import EVALUATE, FULL
 from phylowf.tree.tree import Tree
 
 _NO_TABLE, _NO_CLOCK = np.empty((0, GAMMA_RATES)), np.empty(0)
+_NO_SITES = Sites.from_masks(np.ones((1, 1), np.uint8), np.zeros(1))
 _FIRST_STATES, _SECOND_STATES = np.triu_indices(4, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation(Process):
+class Evaluation(NamedTuple):
     """
     Attributes:
-        generators, rates: The matrices are exp(rate * generator), except under BH and BH+I.
-        counts: The expected number of sites with each class and pair of states, like `matrices`.
         log_likelihoods: Of each pattern.
         derivatives: The log-likelihood's derivatives by the parameters.
+        counts: The expected number of sites with each class and pair of states on each edge.
     """
 
-    counts: Floats
-    generators: Floats
-    rates: Floats
     log_likelihood: float
     log_likelihoods: Floats
     derivatives: Floats
+    counts: Floats
 
 
 def problem_of(
     model: Model,
     sites: Sites,
     parents: Integers,
-    is_local: bool = False,
     oldest_tips: Floats = _NO_CLOCK,
 ) -> Problem:
     table = rate_table() if model.rates is Rates.GAMMA else _NO_TABLE
     kinds = model.edges.value, model.rates.value, CLASS_COUNTS[model.rates]
-    return Problem(sites, parents, *kinds, model == F84, is_local, table, oldest_tips)
+    return Problem(sites, parents, *kinds, model == F84, table, oldest_tips)
 
 
 def evaluated(problem: Problem, parameters: Floats) -> Evaluation:
     found = maximise(problem, parameters, parameters, parameters, EVALUATE)
-    pruning, exponentials = found.work.pruning, found.work.exponentials
-    return Evaluation(
-        roots=pruning.matrices[-1, :, 0],
-        matrices=pruning.matrices[:-1],
-        shares=np.ones(1),
-        counts=pruning.matrices[:-1] * pruning.gradient[:-1],
-        generators=exponentials.generators,
-        rates=exponentials.rates,
-        log_likelihood=found.log_likelihood,
-        log_likelihoods=pruning.log_likelihoods.ravel(),
-        derivatives=found.derivatives,
-    )
+    counts = found.work.matrices[:-1] * found.work.gradient[:-1]
+    logs = found.pruning.log_likelihoods.ravel()
+    return Evaluation(found.log_likelihood, logs, found.derivatives, counts)
 
 
-def process_of(model: Model, part: Part, tree: Tree, parameters: Floats) -> Evaluation:
-    found = part.slabs.each(lambda s: evaluated(problem_of(model, s, tree.parents), parameters))
-    return (
-        found[0]
-        if len(found) == 1
-        else replace(
-            found[0],
-            counts=np.sum([own.counts for own in found], axis=0),
-            log_likelihood=sum(own.log_likelihood for own in found),
-            log_likelihoods=np.concatenate([own.log_likelihoods for own in found]),
-            derivatives=np.sum([own.derivatives for own in found], axis=0),
-        )
-    )
+def evaluation(model: Model, part: Part, tree: Tree, parameters: Floats) -> Evaluation:
+    found = (evaluated(problem_of(model, own, tree.parents), parameters) for own in part.runs())
+    totals, logs, derivatives, counts = zip(*found, strict=True)
+    return Evaluation(sum(totals), np.concatenate(logs), sum(derivatives), sum(counts))
 
 
 def estimate(
@@ -104,34 +87,25 @@ def estimate(
     )
 
 
-class SlabSurface:
-    """For the driver in Python, which is worth its cost where an evaluation takes milliseconds."""
+class FourStateMatrices:
+    """The `Transitions` of these models. A root has no row of parameters."""
 
-    is_exact, noise = True, 0.0
+    def __init__(
+        self, model: Model, parameters: Floats, is_root: Booleans, precision: DTypeLike
+    ) -> None:
+        edges = np.count_nonzero(~is_root)
+        self._problem = problem_of(model, _NO_SITES, np.empty(edges + 1, int))
+        self.work, self._parameters = new_workspace(self._problem), parameters
+        set_matrices(self._problem, self.work, parameters)
+        self._is_root, rows = is_root, np.where(is_root, edges, np.cumsum(~is_root) - 1)
+        floor = LEAST_CHANCE * (np.dtype(precision) == np.float32) * ~is_root[:, None, None, None]
+        self.array = (self.work.matrices[rows] + floor).astype(precision)[None]
 
-    def __init__(self, model: Model, part: Part, tree: Tree) -> None:
-        self._model, self._part, self._tree = model, part, tree
-        self.layout = Layout(SHARED, tree.clades[:-1])
-        self._last: tuple[Floats, float, Floats] = np.empty(0), 0.0, np.empty(0)
-
-    def limits(self, parameters: Floats) -> tuple[Floats, Floats]:
-        return preconditioner(self._model, self._part, parameters), upper_bounds(parameters)
-
-    def near(
-        self, parameters: Floats, precision: DTypeLike, least: float
-    ) -> tuple[Estimate, Evaluate]:
-        return Estimate(parameters, self._evaluate(parameters)[0], False), self._evaluate
-
-    def _evaluate(self, parameters: Floats) -> tuple[float, Floats]:
-        def of_slab(sites: Sites) -> tuple[float, Floats]:
-            problem = problem_of(self._model, sites, self._tree.parents)
-            found = maximise(problem, parameters, parameters, parameters, EVALUATE)
-            return found.log_likelihood, found.derivatives
-
-        if not np.array_equal(parameters, self._last[0]):
-            values, derivatives = zip(*self._part.slabs.each(of_slab), strict=True)
-            self._last = parameters.copy(), sum(values), np.sum(derivatives, axis=0)
-        return self._last[1:]
+    def gradient(self, by_array: Floats) -> Floats:
+        self.work.gradient[:-1] = by_array[0, ~self._is_root]
+        self.work.gradient[-1] = by_array[0, self._is_root].sum(axis=0)
+        pull_back(self._problem, self.work, self._parameters, found := self._parameters.copy())
+        return found
 
 
 def climbed(

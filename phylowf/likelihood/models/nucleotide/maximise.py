@@ -1,9 +1,10 @@
-"""Maximise one likelihood from one start."""
+"""The compiled loop: a whole fit of a small alignment of DNA, in under a millisecond."""
 
 from typing import NamedTuple
 
 from phylowf.arrays import Floats
 from phylowf.compilation.jit import inlined, kernel
+from phylowf.likelihood.engine.pruning import Pruning, new_pruning
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.layout import FREQUENCIES, INVARIABLE, SHARED
 from phylowf.likelihood.models.nucleotide.objective import (
@@ -40,6 +41,7 @@ class Maximum(NamedTuple):
     converged: bool
     steps: int
     work: Workspace
+    pruning: Pruning
     derivatives: Floats
 
 
@@ -57,50 +59,56 @@ def maximise(
     of EM, which makes the leaves' fitted frequencies equal the observed ones.
     """
     work = new_workspace(problem)
+    pruning = new_pruning(problem.parents, problem.sites, work.matrices, work.gradient)
     lbfgs = new_lbfgs(parameters.copy(), preconditioner, upper_bounds, MEMORY)
-    best = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
+    best = evaluate(problem, work, pruning, lbfgs.parameters, lbfgs.derivatives)
     if not stopping.most_steps:
-        return Maximum(best, False, 0, work, lbfgs.derivatives)
+        return Maximum(best, False, 0, work, pruning, lbfgs.derivatives)
 
-    uses_em = problem.edges == Edges.TRANSITION_MATRIX and not problem.is_local
+    uses_em = problem.edges == Edges.TRANSITION_MATRIX
     steps, gain = 0, _EM_PACE
     while uses_em and gain >= _EM_PACE:
         _em_step(problem, work, lbfgs)
-        gain = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives) - best
+        gain = evaluate(problem, work, pruning, lbfgs.parameters, lbfgs.derivatives) - best
         best, steps = best + gain, steps + 1
     _copy(lbfgs.parameters, parameters)
 
     for attempt in range(_MOST_REVIVALS):
         if not move_off_bounds(lbfgs) and attempt:
             break
-        left = Stopping(stopping.tolerance, stopping.most_steps - steps, *stopping[2:])
+        left = Stopping(
+            stopping.tolerance, stopping.most_steps - steps, stopping.window, 0.0, 0.0, 0.0
+        )
         begin(lbfgs)
-        while advance(lbfgs, evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives), left):
+        while advance(
+            lbfgs, evaluate(problem, work, pruning, lbfgs.parameters, lbfgs.derivatives), left
+        ):
             pass
         steps, gain = steps + lbfgs.state[0].steps, lbfgs.state[0].value - best
         if not gain >= 0:
             _copy(parameters, lbfgs.parameters)
-            evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
+            evaluate(problem, work, pruning, lbfgs.parameters, lbfgs.derivatives)
             break
         best = lbfgs.state[0].value
         _copy(lbfgs.parameters, parameters)
-        is_far = stopping.slack * abs(stopping.goal - best) > 1.0
-        if (attempt and gain < stopping.tolerance) or steps >= stopping.most_steps or is_far:
+        if (attempt and gain < stopping.tolerance) or steps >= stopping.most_steps:
             break
     else:
-        return Maximum(best, False, steps, work, lbfgs.derivatives)
+        return Maximum(best, False, steps, work, pruning, lbfgs.derivatives)
 
     if uses_em:
         _em_step(problem, work, lbfgs)
-        best = evaluate(problem, work, lbfgs.parameters, lbfgs.derivatives)
+        best = evaluate(problem, work, pruning, lbfgs.parameters, lbfgs.derivatives)
         _copy(lbfgs.parameters, parameters)
-    return Maximum(best, promised_gain(lbfgs) < CONVERGED_GAIN, steps, work, lbfgs.derivatives)
+    return Maximum(
+        best, promised_gain(lbfgs) < CONVERGED_GAIN, steps, work, pruning, lbfgs.derivatives
+    )
 
 
 @inlined
 def _em_step(problem: Problem, work: Workspace, lbfgs: Lbfgs) -> None:
     """Barry and Hartigan's update."""
-    matrices, gradient, values = work.pruning.matrices, work.pruning.gradient, lbfgs.parameters
+    matrices, gradient, values = work.matrices, work.gradient, lbfgs.parameters
     root = len(matrices) - 1
     for edge in range(root):
         for i in range(4):

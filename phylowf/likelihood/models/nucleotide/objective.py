@@ -13,7 +13,7 @@ from phylowf.likelihood.engine.exponential import (
     exponentiate,
     new_exponentials,
 )
-from phylowf.likelihood.engine.pruning import Pruning, Sites, new_pruning, prune
+from phylowf.likelihood.engine.pruning import Pruning, Sites, aligned, prune
 from phylowf.likelihood.models.gamma import gamma_rate
 from phylowf.likelihood.models.kinds import Edges, Rates
 from phylowf.likelihood.models.nucleotide.heights import clock_derivatives, clock_lengths
@@ -32,8 +32,6 @@ class Problem(NamedTuple):
     Attributes:
         edges, rates: The values of the model's kinds, which a call passes faster than the kinds.
         oldest_tips: Under a clock, the age of the oldest tip below each node; otherwise empty.
-        is_local: Whether this is a region of a larger tree, in which leaf 0 hangs from the root
-            with no change and brings the root distribution and the data outside the region.
     """
 
     sites: Sites
@@ -42,13 +40,13 @@ class Problem(NamedTuple):
     rates: int
     classes: int
     is_f84: bool
-    is_local: bool
     gamma_table: Floats
     oldest_tips: Floats
 
 
 class Workspace(NamedTuple):
-    pruning: Pruning
+    matrices: Floats  # and the derivatives by them, as `Pruning` has both
+    gradient: Floats
     exponentials: Exponentials
     unsquared: Floats
     frequencies: Floats  # and, in the second row, the derivatives by them
@@ -60,7 +58,8 @@ class Workspace(NamedTuple):
 def new_workspace(problem: Problem) -> Workspace:
     nodes = len(problem.parents)
     return Workspace(
-        new_pruning(problem.parents, problem.sites, problem.classes),
+        aligned(nodes * problem.classes * 16).reshape((nodes, problem.classes, 4, 4)),
+        aligned(nodes * problem.classes * 16).reshape((nodes, problem.classes, 4, 4)),
         new_exponentials(nodes - 1, problem.classes, _STATES, problem.gamma_table),
         np.empty((nodes - 1, problem.classes, 4, 4)),
         np.zeros((2, 4)),
@@ -70,30 +69,36 @@ def new_workspace(problem: Problem) -> Workspace:
 
 
 @inner_kernel
-def evaluate(problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats) -> float:
+def evaluate(
+    problem: Problem, work: Workspace, pruning: Pruning, parameters: Floats, derivatives: Floats
+) -> float:
     """Return the log-likelihood, and put its derivatives by the parameters in `derivatives`."""
-    for place in range(len(parameters)):
-        derivatives[place] = 0.0
+    set_matrices(problem, work, parameters)
+    log_likelihood = prune(pruning, problem.sites)
+    pull_back(problem, work, parameters, derivatives)
+    return log_likelihood
+
+
+@kernel
+def set_matrices(problem: Problem, work: Workspace, parameters: Floats) -> None:
     _set_root(problem, work, parameters)
     if problem.edges == Edges.TRANSITION_MATRIX:
-        _set_free_matrices(work.pruning.matrices, parameters)
+        _set_free_matrices(work.matrices, parameters)
     else:
         _set_generators(problem, work, parameters)
-        exponentiate(work.exponentials, work.pruning.matrices, work.unsquared)
-    if problem.is_local:
-        for c in range(problem.classes):
-            store(work.pruning.matrices, (0, c), identity())
-            for i in range(4):
-                work.pruning.matrices[-1, c, 0, i] = 1.0
+        exponentiate(work.exponentials, work.matrices, work.unsquared)
 
-    log_likelihood = prune(work.pruning, problem.sites)
 
+@kernel
+def pull_back(problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats) -> None:
+    """From the workspace's `gradient` to the derivatives by the parameters."""
+    for place in range(len(parameters)):
+        derivatives[place] = 0.0
     _root_derivatives(problem, work, parameters, derivatives)
     if problem.edges == Edges.TRANSITION_MATRIX:
-        _free_matrix_derivatives(work.pruning, parameters, derivatives)
+        _free_matrix_derivatives(work, parameters, derivatives)
     else:
-        pruning = work.pruning
-        differentiate(work.exponentials, pruning.matrices, work.unsquared, pruning.gradient)
+        differentiate(work.exponentials, work.matrices, work.unsquared, work.gradient)
         _generator_derivatives(problem, work, parameters, derivatives)
     # The frequencies are the parameters divided by their sum.
     mean_slope, frequency_sum = 0.0, _sum_of_four(parameters, FREQUENCIES)
@@ -101,7 +106,6 @@ def evaluate(problem: Problem, work: Workspace, parameters: Floats, derivatives:
         mean_slope += work.frequencies[0, i] * work.frequencies[1, i]
     for i in range(4):
         derivatives[FREQUENCIES + i] = (work.frequencies[1, i] - mean_slope) / frequency_sum
-    return log_likelihood
 
 
 @inlined
@@ -111,7 +115,7 @@ def _sum_of_four(values: Floats, start: int) -> float:
 
 @inlined
 def _set_root(problem: Problem, work: Workspace, parameters: Floats) -> None:
-    matrices = work.pruning.matrices
+    matrices = work.matrices
     for i in range(4):
         frequency = parameters[FREQUENCIES + i] / _sum_of_four(parameters, FREQUENCIES)
         work.frequencies[0, i] = frequency
@@ -129,7 +133,7 @@ def _set_root(problem: Problem, work: Workspace, parameters: Floats) -> None:
 def _root_derivatives(
     problem: Problem, work: Workspace, parameters: Floats, derivatives: Floats
 ) -> None:
-    matrices, gradient = work.pruning.matrices, work.pruning.gradient
+    matrices, gradient = work.matrices, work.gradient
     if problem.rates != Rates.INVARIABLE:
         for i in range(4):
             work.frequencies[1, i] = 0.0
@@ -164,15 +168,15 @@ def _set_free_matrices(matrices: Floats, parameters: Floats) -> None:
 
 
 @inlined
-def _free_matrix_derivatives(pruning: Pruning, parameters: Floats, derivatives: Floats) -> None:
-    for edge in range(len(pruning.matrices) - 1):
+def _free_matrix_derivatives(work: Workspace, parameters: Floats, derivatives: Floats) -> None:
+    for edge in range(len(work.matrices) - 1):
         for i in range(4):
             row = SHARED + 16 * edge + 4 * i
             scale, mean = 1 / _sum_of_four(parameters, row), 0.0
             for j in range(4):
-                mean += pruning.matrices[edge, 0, i, j] * pruning.gradient[edge, 0, i, j]
+                mean += work.matrices[edge, 0, i, j] * work.gradient[edge, 0, i, j]
             for j in range(4):
-                derivatives[row + j] = (pruning.gradient[edge, 0, i, j] - mean) * scale
+                derivatives[row + j] = (work.gradient[edge, 0, i, j] - mean) * scale
 
 
 @inner_kernel

@@ -7,7 +7,6 @@ from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model
 from phylowf.likelihood.models.first_lengths import first_lengths
 from phylowf.likelihood.models.kinds import Edges, Rates
-from phylowf.likelihood.models.nucleotide.fitting import Evaluation
 from phylowf.likelihood.models.nucleotide.layout import (
     EXCHANGES,
     FREQUENCIES,
@@ -42,18 +41,6 @@ def plain_start(model: Model, part: Part, tree: Tree) -> Floats:
         odds = [0.4, 0, 0, 0] if model.is_reversible else 0.4 * part.frequencies
         parameters[INVARIABLE : INVARIABLE + 4] = odds
     return parameters
-
-
-def nested_start(general: Model, reversible: Floats, process: Evaluation) -> Floats:
-    """The general model's parameters that give the same process as a reversible model's."""
-    shared = np.zeros(SHARED)
-    frequencies = process.roots[0] / process.roots[0].sum()
-    shared[FREQUENCIES : FREQUENCIES + 4] = frequencies
-    shared[VARIANCE] = reversible[VARIANCE]
-    shared[INVARIABLE : INVARIABLE + 4] = reversible[INVARIABLE] * frequencies
-    if general.edges is Edges.RATE_MATRIX:
-        return np.concatenate([shared, process.generators[:, OFF_DIAGONAL].ravel()])
-    return np.concatenate([shared, process.matrices[:, 0].ravel()])
 
 
 def perturbed_start(model: Model, near: Floats, leaves: int, random: np.random.Generator) -> Floats:
