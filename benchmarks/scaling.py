@@ -24,9 +24,9 @@ from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
 from phylowf.likelihood.models import BH_G, GTR_G, model_named
 from phylowf.likelihood.models.gamma import GAMMA_RATES
 from phylowf.likelihood.models.nucleotide.fitting import evaluated, problem_of
-from phylowf.likelihood.models.nucleotide.objective import new_workspace
+from phylowf.likelihood.models.nucleotide.maximise import maximise
 from phylowf.likelihood.models.nucleotide.starts import plain_start
-from phylowf.likelihood.optimise.maximise import QUICK
+from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
@@ -47,9 +47,8 @@ def evaluation(taxa: int, patterns: int) -> tuple[float, float]:
     symbols = random.choice(np.frombuffer(b"ACGT", np.uint8), (taxa, patterns))
     (part,) = Data.of(Alignment(tree.taxa, symbols)).parts
     problem, start = problem_of(BH_G, part.sites, tree.parents), plain_start(BH_G, part, tree)
-    seconds, process = timed(lambda: evaluated(problem, start), 30)
-    pruning = new_workspace(problem).pruning
-    pruning.matrices[:-1], pruning.matrices[-1, :, 0] = process.matrices, process.roots
+    seconds = timed(lambda: evaluated(problem, start), 30)[0]
+    pruning = maximise(problem, start, start, start, EVALUATE).pruning
     # A leaf takes a 4 x 4 product each way; an inner node three, and four products of vectors.
     operations = len(part.patterns.weights) * GAMMA_RATES * (60 * taxa + 104 * (taxa - 1))
     return seconds, operations / timed(lambda: prune(pruning, part.sites), 30)[0]
@@ -74,7 +73,7 @@ def protein_kernel(_: Path) -> Iterator[Row]:
     prepared = Data.of(evolve_drifting(scenario, 3000, PROTEIN, random))
     fit = fit_tree(model_named("LG+G"), prepared, scenario.tree, QUICK)
     (part,), whole = prepared.parts, Traversals.of_tree(fit.tree)
-    matrices = fit.processes(prepared)[0].for_blocks()
+    matrices = fit.by_part(prepared)[0][0].matrices(fit.estimates[0].parameters, np.float32).array
     posterior = Posterior.of(whole, matrices, part.leaves, part.starts, 0.0)
     sweeps = Sweeps(
         posterior.entries(part.leaves, np.float32), whole, matrices[:0], whole, matrices
@@ -100,7 +99,7 @@ def fit_fixed_tree(taxa: int, sites: int) -> None:
 
     def fit() -> Fit:
         prepared = Data.of(alignment)
-        return fit_nesting(GTR_G.with_parts(drift=True), prepared, fit_tree(GTR_G, prepared, tree))
+        return fit_nesting(GTR_G.richer(drift=True), prepared, fit_tree(GTR_G, prepared, tree))
 
     seconds, found = timed(fit)
     assert found.converged
@@ -138,7 +137,7 @@ def threads(_: Path) -> Iterator[Row]:
     for count in (1, 2):
         use_threads(count)
         began = time.perf_counter()
-        ends.append(search_from(start.unlearnt(), prepared)[0].to_json())
+        ends.append(search_from(start.without_history(), prepared)[0].to_json())
         seconds.append(time.perf_counter() - began)
     assert ends[0] == ends[1]
     case = "Speed-up of one search on 2 threads: the symbionts' protein sample, +P+D"

@@ -56,7 +56,7 @@ def _kinds_of_column(alignment: Alignment) -> tuple[Integers, Integers]:
     shares = np.sort(counts, axis=0) / np.maximum(counts.sum(axis=0), 1)
     entropy = -(shares * np.log(shares + 1e-12)).sum(axis=0).round(6)
     varies = entropy > 0
-    thirds = np.quantile(entropy[varies], [1 / 3, 2 / 3]) if varies.any() else []
+    thirds = np.quantile(entropy[varies], [1 / 3, 2 / 3]) if varies.any() else np.zeros(2)
     levels = varies * (1 + np.searchsorted(thirds, entropy))
     return 4 * levels + counts.argmax(axis=0), counts.sum(axis=0) > 1
 

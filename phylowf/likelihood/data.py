@@ -264,7 +264,7 @@ class Data:
             if not groups:
                 return None
             names, owners = [*groups], _owners(groups, alignment.site_count, "strata")[at]
-            own = {names[n]: np.flatnonzero(owners == n) for n in np.unique(owners)}
+            own: Loci = {names[n]: np.flatnonzero(owners == n) for n in np.unique(owners)}
             return own if len(names) > 1 else None
 
         prepared = []

@@ -55,7 +55,7 @@ SCREENED_SITES = 3000  # an alignment four times as long is first screened on so
 LEAST_GAIN, CAREFUL_LEAST_GAIN = 0.05, 0.01
 CAREFUL_TOLERANCE, CAREFUL_STEPS = 2e-4, 1000
 # A long alignment's moves are first tried on so many patterns of DNA or of protein, or on the least
-# share, if that leaves out enough. One that loses there by this many deviations is not tried on all.
+# share, if that leaves out enough. One that loses there by so many deviations is dropped.
 THINNED_PATTERNS, LEAST_THINNED_SHARE, MOST_THINNED_SHARE = (3000, 1000), 0.1, 0.4
 THINNED_Z = 2.5
 CLEAR_LOSS = 3.0  # a move that lost this much is not tried again
@@ -73,7 +73,7 @@ SEARCHES_UNDER_OTHERS = 1  # richer models than the recommended one
 
 # Rivals, by the standard deviations that they lie behind a model's best tree.
 HOPELESS_Z, CONTESTED_Z, CRITICAL_Z = 5.0, 4.0, 2.0
-# A better one is searched for between these; the second pair is for the costly models with profiles.
+# A better one is searched for between these; the second pair is for the costly profiles.
 SEARCHED_Z = (-1.0, 4.0), (1.0, 3.0)
 SHARED_Z, SHARED_PER_TAXON = 1.5, 3  # the trees that every model scores
 LEAST_DEVIATION = 0.1  # a difference within the fits' precision is none

@@ -26,11 +26,13 @@ from phylowf.report.cladogram import cladogram
 from phylowf.report.composition import Colouring
 from phylowf.report.figures.faces import Face, Mark, face_to_face, is_overlong, with_one_root
 from phylowf.report.figures.leads import Lead, lead_figure
-from phylowf.report.figures.trees import for_display
 from phylowf.report.results import Results
-from phylowf.tree.groups import as_clade, described
+from phylowf.tree.constraints import as_split
+from phylowf.tree.groups import as_clade
 from phylowf.tree.newick import parse_trees
+from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
+from phylowf.verdict.naming import by_members
 from phylowf.verdict.phylogeny import with_splits
 from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Status, shown_support
 from phylowf.verdict.words import short_p
@@ -320,9 +322,8 @@ class Clades:
             (as_clade(rival, s, self._outgroup) for s in conflicts),
             key=lambda c: (c.bit_count(), c),
         )
-        names = [self._names[name] for name in rival.taxa]
-        return (
-            f"The rival has {in_prose([described(rival, c, names) for c in clades[:1]])}."
-            if clades
-            else ""
-        )
+        for clade in clades[:1]:
+            known = self.table[self.table["split"] == as_split(clade, rival.everything)]
+            plain = by_members(clade, [self._names[name] for name in rival.taxa])
+            return f"The rival has {next(iter(known['description']), plain)}."
+        return ""

@@ -105,7 +105,7 @@ def likelihood(results: Results) -> Iterator[str]:
     if not any(verdict.statuses.values()):
         return
     is_complete = {model.challenge for model in models}.issuperset(CHALLENGES)
-    yield from _support(results, is_consensus=is_complete and not settings.fixed_tree)
+    yield from _support(results, verdict.is_consensus)
     yield _BREAK
     yield from _confidence(is_complete)
     yield (
@@ -138,7 +138,7 @@ def _usual_model(results: Results, usual: Model, settings: LikelihoodSettings) -
 def _partitions(strata: pd.DataFrame) -> Iterator[str]:
     parts, kinds = strata["part"].nunique(), strata["stratum"].nunique()
     if kinds == 1:
-        yield "The alignment was not partitioned."
+        yield "The baseline model was not partitioned."
         return
     units = {"locus": strata["locus"].any(), "codon position": strata["position"].any()}
     by = in_prose([unit for unit, is_used in units.items() if is_used])
@@ -174,6 +174,12 @@ def _richer_models(results: Results, models: Sequence[Model]) -> Iterator[str]:
 
 
 def _components(models: Sequence[Model], alphabet: str) -> Iterator[str]:
+    if any(model.has_codons for model in models):
+        yield (
+            "Under +CP, each codon position has its own rate and substitution parameters. The "
+            "positions were inferred from the periodic variability of the columns, by a hidden "
+            "Markov model, and branch lengths refer to the geometric mean of their rates."
+        )
     if any(model.has_drift for model in models):
         yield (
             "Under +D, each branch has its own equilibrium composition (Galtier and Gouy 1998), "

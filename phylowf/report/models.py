@@ -5,18 +5,8 @@ from collections.abc import Iterator
 from phylowf.likelihood.models import model_named
 from phylowf.report.blocks import Block, Cell, Section, Table
 from phylowf.report.results import Results
-from phylowf.verdict.words import short_p
+from phylowf.verdict.words import model_terms, short_p
 
-_SUFFIXES = {
-    "+G": "+G lets rates differ among sites.",
-    "+I": "+I lets some sites be invariable.",
-    "+D": "+D lets composition differ among lineages.",
-    "+H": "+H lets classes of sites have their own branch lengths.",
-    "+P": "+P lets each site favour a few states.",
-    "+E": "+E does so too, with profiles estimated from these data in place of published ones.",
-    "BH": "BH gives each branch a process of its own, and is chosen only as the sole richer model.",
-    "recoded:": "A recoded model sees only groups of states.",
-}
 _CHOICE = (
     "The recommended model, in bold, is the simplest whose AIC is within one standard error of the "
     "lowest."
@@ -37,7 +27,6 @@ def fit_name(results: Results, model: str) -> str:
 
 def _blocks(results: Results) -> Iterator[Block]:
     models = results.table("likelihood", "models")
-    meanings = (text for part, text in _SUFFIXES.items() if part in " ".join(models["model"]))
     labels = (fit_name(results, n) if model_named(n).is_general else n for n in models["model"])
     names = zip(labels, models["chosen"], strict=True)
     yield Table.of(
@@ -56,7 +45,7 @@ def _blocks(results: Results) -> Iterator[Block]:
             "note": "Note",
         },
         "The models, each on the usual model's tree.",
-        " ".join([_CHOICE, *meanings]),
+        f"{_CHOICE} {model_terms(list(models['model']))}",
     )
     checks = results.table("likelihood", "adequacy")
     yield Table.of(

@@ -8,11 +8,12 @@ import pandas as pd
 from phylowf.report.blocks import Block, Picture, Section, Table
 from phylowf.report.composition import fitted_shares
 from phylowf.report.figures import studies
-from phylowf.report.figures.trees import for_display, method_name, tree_figure
+from phylowf.report.figures.trees import method_name, tree_figure
 from phylowf.report.results import Files
 from phylowf.studies.zone import METHODS
 from phylowf.tables import read_table
 from phylowf.tree.newick import parse_tree
+from phylowf.tree.rooting import for_display
 
 _STATUSES = ["differs", "explained", "matches"]
 _PAPERS = {

@@ -12,13 +12,15 @@ from phylowf.likelihood.models import model_named
 from phylowf.report.blocks import Block, Cell, Picture, Section, Table
 from phylowf.report.composition import fitted_shares
 from phylowf.report.figures import evidence
-from phylowf.report.figures.trees import for_display, method_distances, method_name, tree_figure
+from phylowf.report.figures.trees import method_distances, method_name, tree_figure
 from phylowf.report.models import fit_name
 from phylowf.report.results import Results
 from phylowf.tree.compare import robinson_foulds
-from phylowf.tree.groups import as_clade, described
+from phylowf.tree.groups import as_clade
 from phylowf.tree.newick import parse_trees
-from phylowf.tree.tree import Tree
+from phylowf.tree.rooting import for_display
+from phylowf.tree.tree import Tree, members
+from phylowf.verdict.naming import by_members
 from phylowf.verdict.words import counted, p_value, short_p
 
 _RANKED, _MOST_RANKED = 8, 30
@@ -99,10 +101,11 @@ def _ranking(results: Results, tests: pd.DataFrame) -> Iterator[Block]:
 def _change(tree: Tree, best: Tree, outgroup: Sequence[str]) -> Cell:
     names = taxon_labels(tree.taxa)
     clades = [as_clade(tree, split, outgroup) for split in sorted(tree.splits - best.splits)]
-    groups = [described(tree, clade, names) for clade in sorted(clades, key=int.bit_count)]
-    if len(groups) > 2:
-        return Cell(f"{len(groups)} other clades, such as {groups[0]}", more="; ".join(groups))
-    return Cell("; ".join(groups))
+    clades.sort(key=int.bit_count)
+    groups = [by_members(clade, names) for clade in clades]
+    whole = "; ".join(" + ".join(names[taxon] for taxon in members(clade)) for clade in clades)
+    shown = f"{len(groups)} other clades, such as {groups[0]}" if groups[2:] else "; ".join(groups)
+    return Cell(shown, more="" if whole == shown else whole)
 
 
 def _model_test_blocks(results: Results) -> Iterator[Block]:

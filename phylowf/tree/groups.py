@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from phylowf.errors import in_prose
 from phylowf.tree.newick import quoted
-from phylowf.tree.tree import Tree, members
-
-_MOST_LISTED = 3
+from phylowf.tree.tree import Tree
 
 
 def group_text(names: Iterable[str]) -> str:
@@ -27,18 +24,3 @@ def as_clade(tree: Tree, side: int, outgroup: Sequence[str] = ()) -> int:
     if roots:
         return other if side & roots[0] else side
     return min(side, other, key=lambda clade: (clade.bit_count(), clade & 1))
-
-
-def described(tree: Tree, clade: int, names: Sequence[str] | None = None) -> str:
-    """Words that tell one of a tree's clades from all its others.
-
-    Args:
-        names: What to call the taxa, if not by their own names.
-    """
-    names = names or tree.taxa
-    if clade.bit_count() <= _MOST_LISTED:
-        return " + ".join(names[taxon] for taxon in members(clade))
-    held = tree.beside(next(members(tree.everything ^ clade)))
-    branches = sorted(held.children[held.node_of[clade]], key=lambda n: held.clades[n].bit_count())
-    first, *others = (names[next(members(held.clades[branch]))] for branch in branches)
-    return f"the {clade.bit_count()} taxa that join {first} with {in_prose(others, 3)}"

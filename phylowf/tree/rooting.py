@@ -22,6 +22,14 @@ def rooted_on(tree: Tree, edge: int, height: float | None = None) -> Tree:
     )
 
 
+def for_display(tree: Tree, outgroup: Sequence[str] = ()) -> Tree:
+    """An unrooted tree, held from `outgroup_edge` or else from its midpoint."""
+    tree = tree.beside(0)
+    lengths = np.ones(tree.root) if tree.lengths is None else np.maximum(tree.lengths, 0)
+    edge = outgroup_edge(tree := tree.with_lengths(lengths), outgroup)
+    return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
+
+
 def outgroup_edge(tree: Tree, outgroup: Sequence[str]) -> int | None:
     """The outgroup's edge or, if the tree scatters it, that of its first taxon in the tree."""
     edges = (edge_between(tree, names) for names in [outgroup, *([name] for name in outgroup)])

@@ -1,14 +1,17 @@
 """A paragraph on each named or accused clade, fit for a paper or a reply to a referee."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations, islice
 from typing import Any
 
 import pandas as pd
 
 from phylowf import LEVEL
 from phylowf.errors import in_prose
+from phylowf.likelihood import policy
 from phylowf.likelihood.models import model_named
 from phylowf.tree.constraints import are_compatible
 from phylowf.tree.groups import as_clade
@@ -16,41 +19,58 @@ from phylowf.tree.tree import Tree
 from phylowf.verdict.conclusion import CladeAnswer, Verdict
 from phylowf.verdict.status import (
     ACCUSED,
-    ARTEFACT_BELOW,
+    FORBIDDING,
+    RECOVERED_FROM,
     ROBUST_FROM,
     Doubt,
     Status,
     shown_support,
 )
-from phylowf.verdict.words import counted, p_value, remarks_on_tree, tree_name
+from phylowf.verdict.words import counted, model_terms, p_value, remarks_on_tree, tree_name
 
-_ANSWERS = {
-    Status.ROBUST: ("Yes", "The grouping is robust"),
-    Status.RECOVERED: ("Yes", "Better-fitting models recover the grouping"),
-    Status.UNSETTLED: ("Cannot tell", "These data do not settle it"),
-    Status.SUSPECT: ("Probably not", "The grouping is suspect"),
-    Status.ARTEFACT: ("No", "The grouping is an artefact of the usual analysis"),
-    Status.REJECTED: ("No", "These data reject the grouping"),
+_JUDGEMENTS = {
+    Status.ROBUST: "The grouping is robust",
+    Status.RECOVERED: "Better-fitting models recover the grouping",
+    Status.SUSPECT: "The grouping is suspect",
+    Status.ARTEFACT: "The grouping is an artefact of the usual analysis",
+    Status.REJECTED: "These data reject the grouping",
+}
+_UNSETTLED = {
+    "Probably yes": "These data favour it",
+    "Cannot tell": "These data do not settle it",
+    "Probably not": "These data speak against it",
+    "No": "These data speak strongly against it",
 }
 _CHALLENGES = {
     "drift": "when composition may differ among lineages",
     "profiles": "when it may differ among sites as well",
-    "heterotachy": "with heterotachy",
+    "heterotachy": "when rates may shift among lineages (heterotachy)",
     "recoded": "on recoded data",
 }
-_OF_COMPOSITION = {"drift": "lineages", "profiles": "sites"}
+_OF_COMPOSITION = ("drift", "profiles")
+_BLAMED = {
+    "locus": "a few loci, and the other loci contradict it",
+    "stretch": "a short stretch of the alignment, and the other sites contradict it",
+    "rates": "rates that shift among lineages, which the usual model ignores",
+} | dict.fromkeys(
+    ("lineages", "sites", "both"), "unequal composition, which the usual model ignores"
+)
 _SLIGHT_SUPPORT_CHANGE = 10  # percentage points
 _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
 _MOST_LISTED = 6
-_LIKELY_FROM = 90  # the confidence, in percent
+_MOST_RIVALRIES = 6
 _UNDECIDABLE = (Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT)
 _NAMED_BY_REASON = 4  # loci or stretches
+_CHECK = (
+    "Look at the sites that are named above, for paralogues, contamination or misalignment. To "
+    "repeat the whole analysis without them, add this to the command, with another `--name`:"
+)
 _TERMS = (
     "Support is the percentage of bootstrap replicates that have the clade, with the sites' "
     "log-likelihoods resampled (RELL; Kishino, Miyata and Hasegawa 1990). AU is the approximately "
     "unbiased test (Shimodaira 2002), applied to the trees that the search found. Confidence is "
-    "phylowf's estimate of the chance that the clade is true. Clades have the numbers of "
-    "clades.tsv."
+    "phylowf's estimate of the chance that the clade is true, from its support in all analyses. "
+    "Support without some sites comes from the other sites' log-likelihoods, with no new fit."
 )
 
 
@@ -73,45 +93,56 @@ class Answers:
         for row in self.clades.itertuples():
             if row.name or row.status in ACCUSED:
                 side = row.side if row.name else as_clade(self.tree, row.split, self.outgroup)
-                answer, sentences = self._answer(row)
                 yield CladeAnswer(
                     number=row.number,
                     name=row.name,
                     question=f"Is {_subject(row, self.tree.names(side))} a clade?",
-                    answer=answer,
-                    text=" ".join(filter(None, sentences)),
+                    answer=_word(row),
+                    text=self._text(row),
                     members=self.tree.names(side),
                 )
 
-    def _answer(self, row: Any) -> tuple[str, list[str]]:
+    def rivalries(self) -> Iterator[str]:
+        """A plain choice between each two named clades that exclude each other."""
+        named = self.clades[(self.clades["name"] != "") & self.clades["confidence"].notna()]
+        ranked = named.sort_values("confidence", ascending=False, kind="stable").itertuples()
+        pairs = (
+            two for two in combinations(ranked, 2) if not are_compatible(*(r.split for r in two))
+        )
+        for first, second in islice(pairs, _MOST_RIVALRIES):
+            one, other = (f"{row.name} (confidence {_confidence(row)})" for row in (first, second))
+            choice = f"do not decide between {one} and {other}"
+            if _word(first).endswith(("Yes", "yes")):
+                choice = f"favour {one} over {other}"
+            elif _word(first) != "Cannot tell":
+                choice = f"favour neither {one} nor {other}"
+            cause = f" The support for {second.name} comes from {_BLAMED.get(second.cause)}."
+            yield (
+                f"The groups {first.name} and {second.name} cannot both be clades. These data "
+                f"{choice}.{cause * (second.status in ACCUSED)}"
+            )
+
+    def _text(self, row: Any) -> str:
         if pd.isna(row.lead_recommended):
-            return "Cannot tell", [row.reason]
-        answer, judgement = _ANSWERS[Status(row.status)]
-        if row.status == Status.RECOVERED and row.confidence < 100 * ROBUST_FROM:
-            answer = "Probably yes"
-        is_likely = row.confidence >= _LIKELY_FROM and row.doubt not in _UNDECIDABLE
+            return str(row.reason)
+        judgement = _JUDGEMENTS.get(row.status) or _UNSETTLED[_word(row)]
         if row.doubt == Doubt.INCOMPLETE:
             judgement = "The models that were fitted cannot settle it"
-        elif row.status == Status.UNSETTLED and row.confidence < 100 * ARTEFACT_BELOW:
-            answer, judgement = "Probably not", "These data speak against it"
-        elif row.status == Status.UNSETTLED and is_likely:
-            answer, judgement = "Probably yes", "These data favour it"
-        # The confidence of a clade that hangs on some sites is that of the other sites.
-        basis = ", judged without the sites named below" * (row.doubt == Doubt.INFLUENCE)
-        return answer, [
-            f"{judgement} (confidence that it is a true clade{basis}: {_confidence(row)}).",
-            row.reason,
-            self._places(row),
-            self._support(row),
-            _composition(row),
-            self._lead(row),
-            self._place_in_tree(row),
-        ]
+        numbers = [self._support(row), _recoding(row), self._lead(row)]
+        # Where a few sites decide, the numbers are those of all sites, and so come first.
+        middle = [row.reason, _cap(row), *numbers]
+        if row.doubt == Doubt.INFLUENCE:
+            middle = [*numbers, row.reason, self._places(row), _cap(row)]
+        opening = f"{judgement} (confidence {_confidence(row)})."
+        closing = self._composition(row), self._place_in_tree(row)
+        return " ".join(filter(None, [opening, *middle, *closing]))
+
+    def _places_of(self, row: Any) -> pd.DataFrame:
+        return self.influence[self.influence["taxa"] == row.taxa]
 
     def _places(self, row: Any) -> str:
-        """The loci and stretches on which the clade hangs, with their share of its lead."""
-        own = self.influence[self.influence["taxa"] == row.taxa]
-        if own.empty:
+        """What the loci and stretches on which the clade hangs add to its lead."""
+        if (own := self._places_of(row)).empty:
             return ""
         places = [
             place.locus
@@ -121,12 +152,54 @@ class Answers:
             for place in own.itertuples()
         ]
         listed = f" ({in_prose(places, len(places))})" * (len(places) > _NAMED_BY_REASON)
-        lead, first = own["lead"].sum(), own.iloc[0]
+        lead = own["lead"].sum()
         return (
-            f"Under {first['model']} those sites{listed} give {abs(lead):,.1f} log-likelihood "
-            f"units {'for' if lead > 0 else 'against'} it, and without them the best tree that has "
-            f"it is {_ahead(first['lead_without'])} the best that lacks it."
+            f"Those sites{listed} alone give {abs(lead):,.1f} log-likelihood units "
+            f"{'for' if lead > 0 else 'against'} it, which is more than chance can explain."
         )
+
+    def checks(self) -> Iterator[str]:
+        """The settings that repeat the whole analysis without the sites that the answers blame."""
+        asked = self.clades[(self.clades["name"] != "") | self.clades["status"].isin(ACCUSED)]
+        own = self.influence[self.influence["taxa"].isin(asked["taxa"])]
+        if loci := [*dict.fromkeys(own["locus"][own["kind"] == "locus"])]:
+            yield f"--exclude-loci {shlex.quote(','.join(loci))}"
+        if own["outliers"].fillna("").any():
+            yield "--analyse all,all.masked"
+
+    def _composition(self, row: Any) -> str:
+        """Whether composition matters to a clade, unless its reason has blamed composition."""
+        if row.doubt == Doubt.COMPOSITION:
+            return ""
+        made = [own for own in _OF_COMPOSITION if hasattr(row, f"support_{own}")]
+        if not made:
+            return "The effect of composition was not tested." * (row.doubt != Doubt.INCOMPLETE)
+        allowing = f"allowing it to differ among lineages{' and sites' * ('profiles' in made)}"
+        usual = int(shown_support(row.support_usual))
+        change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
+        points = counted(change, "percentage point")
+        if change > _SLIGHT_SUPPORT_CHANGE:
+            effect = f"{allowing} changes the support by up to {points}"
+            is_tested = model_named(str(self.verdict.recommended_model)).has_drift
+            if not is_tested or abs(row.shift_z) >= policy.SHIFT_Z:
+                return f"Composition may play a part: {effect}."
+            return (
+                f"There is no evidence that composition matters here: {effect}, but the change in "
+                "the log-likelihood difference is within sampling error "
+                f"(z = {abs(row.shift_z):.1f})."
+            )
+        effect = (
+            f"changes the support by at most {points}" if change else "leaves the support as it is"
+        )
+        # Support can stay at 100 while most of the lead goes.
+        sign = 1 if row.lead_usual > 0 else -1
+        least = min((getattr(row, f"lead_{own}") for own in made), key=lambda lead: sign * lead)
+        if sign * (row.lead_usual - least) > max(abs(row.lead_usual) / 2, _SLIGHT_LEAD_CHANGE):
+            return (
+                f"Composition does not decide this result: {allowing} {effect}, although the lead "
+                f"in log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}."
+            )
+        return f"Composition does not explain this result: {allowing} {effect}."
 
     def _support(self, row: Any) -> str:
         verdict = self.verdict
@@ -140,11 +213,13 @@ class Answers:
             shares.append(f"{_percent(row.support_recommended)} under {model}")
         given = getattr(row, "support_given", None)
         original = "" if pd.isna(given) else f"; the original analysis gave it {given:g}%"
-        return f"Bootstrap support is {in_prose(shares)}{original}."
+        subject = "With all sites, bootstrap" if row.doubt == Doubt.INFLUENCE else "Bootstrap"
+        return f"{subject} support is {in_prose(shares, len(shares))}{original}."
 
     def _lead(self, row: Any) -> str:
         lead = (
-            f"Under {self.verdict.recommended_model}, the best tree with it is "
+            f"Under the best-fitting model ({self.verdict.recommended_model}), the best tree with "
+            "it is "
             f"{_ahead(row.lead_recommended)} the best without it (standard deviation "
             f"{row.lead_recommended_sd:,.1f})"
         )
@@ -173,7 +248,7 @@ class Answers:
         rival = max(rivals, key=lambda own: (own.confidence, -own.side.bit_count()))
         return (
             f"{tree.capitalize()} has {rival.description} instead "
-            f"({rival.status}; confidence {_confidence(rival)}).{note}"
+            f"(confidence {_confidence(rival)}).{note}"
         )
 
 
@@ -184,30 +259,34 @@ def _subject(row: Any, taxa: Sequence[str]) -> str:
     return f"{row.name} ({listed})"
 
 
-def _composition(row: Any) -> str:
-    """Whether composition matters to a clade, unless its reason has blamed composition."""
-    if row.doubt == Doubt.COMPOSITION:
-        return ""
-    made = [own for own in _OF_COMPOSITION if hasattr(row, f"support_{own}")]
-    if not made:
-        return "" if row.doubt == Doubt.INCOMPLETE else "The effect of composition was not tested."
-    among = "lineages and sites" if "profiles" in made else "lineages"
-    allowing = f"allowing it to differ among {among}"
-    usual = int(shown_support(row.support_usual))
-    change = max(abs(int(shown_support(getattr(row, f"support_{own}"))) - usual) for own in made)
-    points = counted(change, "percentage point")
-    if change > _SLIGHT_SUPPORT_CHANGE:
-        return f"Composition may play a part: {allowing} changes the support by up to {points}."
-    effect = f"changes the support by at most {points}" if change else "leaves the support as it is"
-    # Support can stay at 100 while most of the lead goes.
-    sign = 1 if row.lead_usual > 0 else -1
-    least = min((getattr(row, f"lead_{own}") for own in made), key=lambda lead: sign * lead)
-    if sign * (row.lead_usual - least) > max(abs(row.lead_usual) / 2, _SLIGHT_LEAD_CHANGE):
-        return (
-            f"Composition does not decide this result: {allowing} {effect}, although the lead in "
-            f"log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}."
-        )
-    return f"Composition does not explain this result: {allowing} {effect}."
+def _word(row: Any) -> str:
+    if pd.isna(row.confidence) or row.doubt == Doubt.INCOMPLETE:
+        return "Cannot tell"
+    if row.status in (Status.ARTEFACT, Status.REJECTED) or not row.confidence:
+        return "No"
+    if row.status in (Status.ROBUST, Status.RECOVERED) and row.confidence >= 100 * ROBUST_FROM:
+        return "Yes"
+    if row.status == Status.SUSPECT or row.confidence < 100 * (1 - RECOVERED_FROM):
+        return "Probably not"
+    is_likely = row.confidence >= 100 * RECOVERED_FROM and row.doubt not in _UNDECIDABLE
+    return "Probably yes" if is_likely else "Cannot tell"
+
+
+def _cap(row: Any) -> str:
+    most = round(100 * policy.MOST_CONFIDENCE_IN_DOUBT)
+    is_held = row.confidence == most and row.doubt in FORBIDDING
+    if row.doubt != Doubt.INFLUENCE:
+        return f"For this reason the confidence is held to {most}%." * is_held
+    held = f", and is held to {most}% because so small a part of the data can overturn it" * is_held
+    return f"The confidence is that of the other sites{held}."
+
+
+def _recoding(row: Any) -> str:
+    gap = getattr(row, "support_recoded", row.support_recommended) - row.support_recommended
+    return (
+        "Recoding removes most saturation and compositional bias, but also much of the signal, "
+        "so its result counts for less than those of the other analyses together."
+    ) * (abs(gap) >= 100 * policy.DISAGREEMENT)
 
 
 def _confidence(row: Any) -> str:
@@ -231,18 +310,23 @@ def _au(p: float, relation: str) -> str:
 
 def answers_markdown(verdict: Verdict, has_outgroup: bool) -> str:
     """`answers.md`."""
-    blocks = ["# Answers"]
+    blocks = ["# Answers", *map(_as_text, verdict.rivalries)]
     for own in verdict.answers:
         heading = _as_text(f"{own['question']} {own['answer']}.")
         blocks.append(f"**{heading}** {_as_text(own['text'])}")
-        blocks.append(_as_text(f"Members of no. {own['number']}: {', '.join(own['members'])}."))
+        if not all(taxon in own["question"] for taxon in own["members"]):
+            taxa = own["members"]
+            blocks.append(_as_text(f"Its members are {in_prose(taxa, len(taxa))}."))
     if not verdict.answers:
         blocks.append("No clade was named, and none is suspect or an artefact.")
     blocks += ["## The tree as a whole", _as_text(" ".join(remarks_on_tree(verdict)))]
     if not has_outgroup:
         blocks.append("No outgroup was given, so each clade is one side of an unrooted split.")
-    models = _as_text(f"Models fitted, the usual one first: {', '.join(verdict.models)}.")
-    return "\n\n".join([*blocks, "## Terms", f"{_TERMS} {models}"]) + "\n"
+    models = _as_text(f"The models are {in_prose(verdict.models, 20)}; the first is the usual one.")
+    blocks += ["## Terms", _TERMS, f"{models} {model_terms(verdict.models)}"]
+    if verdict.checks:
+        blocks += ["## Before you publish", _CHECK, "\n".join(f"    {c}" for c in verdict.checks)]
+    return "\n\n".join(blocks) + "\n"
 
 
 def _as_text(words: str) -> str:

@@ -70,6 +70,8 @@ class Verdict:
     statuses: dict[str, int] = field(default_factory=dict)
     statuses_in_tree: dict[str, int] = field(default_factory=dict)
     is_consensus: bool = False
+    rivalries: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     answers: list[CladeAnswer] = field(default_factory=list)
     clades: list[DisputedClade] = field(default_factory=list)
     hypotheses: list[Hypothesis] = field(default_factory=list)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import numpy as np
 import pandas as pd
 
-from phylowf.tree.rooting import midpoint, outgroup_edge, rooted_on
+from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
 from phylowf.verdict.status import Status
 
@@ -41,7 +40,7 @@ class JudgedTree:
     @classmethod
     def of(cls, recommended: Tree, clades: pd.DataFrame, outgroup: Sequence[str]) -> Self:
         """Args: clades: `clades.tsv`, as `with_splits` gives it."""
-        tree = rooted(recommended, outgroup)
+        tree = for_display(recommended, outgroup)
         by_split: dict[int, list[tuple[int, Judgement]]] = {}
         for split, side, own in _judgements(clades):
             by_split.setdefault(split, []).append((side, own))
@@ -53,15 +52,6 @@ class JudgedTree:
         lacking = (rows for split, rows in by_split.items() if split not in tree.splits)
         absent = [own for rows in lacking for _, own in rows if own.name]
         return cls(tree, bool(tree.clade_of(outgroup)), nodes, absent)
-
-
-def rooted(tree: Tree, outgroup: Sequence[str]) -> Tree:
-    """On the outgroup or, if the tree scatters it, on its first taxon; or else at the midpoint."""
-    tree = tree.beside(0)
-    if tree.lengths is None:
-        tree = tree.with_lengths(np.ones(tree.root))
-    edge = outgroup_edge(tree, outgroup)
-    return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
 
 
 def _judgements(clades: pd.DataFrame) -> Iterator[tuple[int, int, Judgement]]:

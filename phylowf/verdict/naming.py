@@ -20,7 +20,8 @@ def descriptions(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str
     groups = {side: name for name, side, split, _ in rows if name and split in recommended.splits}
     labels = taxon_labels(recommended.taxa, _LONGEST_NAME)
     words = [
-        name or _by_members(as_clade(recommended, split, outgroup), labels, groups, number)
+        name
+        or by_members(as_clade(recommended, split, outgroup), labels, groups, f"clade {number}")
         for name, _, split, number in rows
     ]
     uses = Counter(words)  # a user's name may be that of a taxon
@@ -30,8 +31,10 @@ def descriptions(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str
     ]
 
 
-def _by_members(clade: int, labels: Sequence[str], groups: Mapping[int, str], number: int) -> str:
-    """Its members; if they are many, the user's groups among them; or a few, and its number."""
+def by_members(
+    clade: int, labels: Sequence[str], groups: Mapping[int, str] = {}, title: str = "a clade"
+) -> str:
+    """Its members; if they are many, the user's groups among them; or else a title and a few."""
     if clade.bit_count() <= _MOST_PARTS:
         return " + ".join(labels[taxon] for taxon in members(clade))
     parts, rest = [], clade
@@ -45,4 +48,4 @@ def _by_members(clade: int, labels: Sequence[str], groups: Mapping[int, str], nu
     others = [label for taxon, label in enumerate(labels) if not clade >> taxon & 1]
     if len(others) <= _MOST_EXCEPTED:
         return f"all taxa but {in_prose(others)}"
-    return f"clade {number} ({clade.bit_count():,} taxa, with {in_prose(parts[:_EXAMPLES])})"
+    return f"{title} ({clade.bit_count():,} taxa, with {in_prose(parts[:_EXAMPLES])})"

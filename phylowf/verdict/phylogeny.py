@@ -14,6 +14,7 @@ from phylowf.tree.compare import moved_clades
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
 from phylowf.tree.newick import newick, topology
+from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
 from phylowf.verdict.answers import Answers
 from phylowf.verdict.conclusion import (
@@ -25,7 +26,6 @@ from phylowf.verdict.conclusion import (
     TreeChange,
     Verdict,
 )
-from phylowf.verdict.judged_tree import rooted
 from phylowf.verdict.naming import descriptions
 from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Doubt, Status
 
@@ -72,7 +72,9 @@ class Phylogeny:
         )
         influence = self.tables["influence"]
         answers = Answers(self.clades, influence, found, self.recommended, self.outgroup)
-        return replace(found, answers=list(answers))
+        return replace(
+            found, rivalries=[*answers.rivalries()], checks=[*answers.checks()], answers=[*answers]
+        )
 
     @property
     def models(self) -> list[str]:
@@ -125,7 +127,7 @@ class Phylogeny:
         firm, tree = {*self.clades["split"][is_firm]}, self.recommended
         if not tree.clade_of(self.outgroup):
             return topology(Tree.from_splits(tree.taxa, firm))
-        tree = rooted(tree, self.outgroup)
+        tree = for_display(tree, self.outgroup)
         doubtful = tree.splits - firm
         kept = [tree.clades[node] for node in tree.inner_nodes if tree.split(node) not in doubtful]
         return newick(Tree.from_clades(tree.taxa, kept))

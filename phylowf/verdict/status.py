@@ -47,6 +47,13 @@ class Doubt(StrEnum):
     FLAWED_FIT = "flawed_fit"
 
 
+# The doubts that the confidence cannot see, and which therefore cap it.
+FORBIDDING = (
+    Doubt.INFLUENCE, Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.OUTLIER,
+    Doubt.FLAWED_FIT,
+)  # fmt: skip
+
+
 def in_percent(confidence: float) -> int:
     """Rounded down, so that it crosses a status's bound when the status does; and never certain."""
     return min(math.floor(100 * confidence + 1e-9), 99)

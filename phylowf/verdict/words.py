@@ -29,6 +29,17 @@ _TREE_ANSWERS = {
     "not_rejected": "not the best tree, but not rejected",
     "rejected": "rejected",
 }
+_SUFFIXES = {
+    "+G": "+G lets rates differ among sites.",
+    "+I": "+I lets some sites be invariable.",
+    "+CP": "+CP gives each codon position, as found from the data, its own rate and process.",
+    "+D": "+D lets composition differ among lineages.",
+    "+H": "+H lets classes of sites have their own branch lengths (heterotachy).",
+    "+P": "+P lets each site favour a few states.",
+    "+E": "+E does so too, with profiles estimated from these data in place of published ones.",
+    "BH": "BH gives each branch a process of its own, and is chosen only as the sole richer model.",
+    "recoded:": "A recoded model sees only groups of states, such as purines and pyrimidines.",
+}
 _MOST_NAMED = 3
 
 
@@ -69,7 +80,7 @@ def findings(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
     if rest > 0:
         accused.append(f"answers.md has {counted(rest, 'further suspect or artefact clade')}.")
     tree, *remarks = remarks_on_tree(verdict, loci)
-    return [*paragraphs[:named], tree, *accused, *remarks]
+    return [*verdict.rivalries, *paragraphs[:named], tree, *accused, *remarks]
 
 
 def remarks_on_tree(verdict: Verdict, loci: Loci = NO_LOCI) -> list[str]:
@@ -92,6 +103,11 @@ def with_names(verdict: Verdict, names: Mapping[str, str]) -> Verdict:
         moved=[[names.get(taxon, taxon) for taxon in taxa] for taxa in verdict.moved],
         directions={names.get(taxon, taxon): way for taxon, way in verdict.directions.items()},
     )
+
+
+def model_terms(models: Sequence[str]) -> str:
+    """What the parts of their names mean."""
+    return " ".join(text for part, text in _SUFFIXES.items() if part in " ".join(models))
 
 
 def p_value(p: float | None) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ import yaml
 
 from phylowf.errors import UserError
 from phylowf.workflow.registry import FILE_SETTINGS
-from phylowf.workflow.schema import DATASET_KEYS, SCHEMA
+from phylowf.workflow.schema import DATASET_KEYS, SCHEMA, comma_separated
 
 _ABOUT = {
     "run": "Infer the tree of an alignment, and say which of its clades can be trusted.",
@@ -120,7 +121,7 @@ def settings_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
             raise UserError(
                 f"--clade {text}: give each clade its own name, as insects=Apis,Bombyx."
             )
-        settings["clades"][name] = _items(taxa)
+        settings["clades"][name] = comma_separated(taxa)
     return settings
 
 
@@ -128,7 +129,7 @@ def _value(key: str, texts: list[str]) -> Any:
     flag, kinds = f"--{key.replace('_', '-')}", _rule(key).get("type", "object")
     is_nested = texts[0].startswith(("{", "[")) and kinds != "string"
     if kinds == "array" and not is_nested:
-        return [item for text in texts for item in _items(text)]
+        return [item for text in texts for item in comma_separated(text)]
     if len(texts) > 1:
         raise UserError(f"{flag} is given {len(texts)} times. Keep one.")
     try:
@@ -137,6 +138,14 @@ def _value(key: str, texts: list[str]) -> Any:
         raise UserError(f"{flag} {texts[0]}: the brackets or quotes do not match.") from error
 
 
-def _items(text: str) -> list[str]:
-    """A comma in braces, as among a model's parameters, divides nothing."""
-    return [item.strip() for item in re.findall(r"(?:\{[^}]*\}|[^,])+", text) if item.strip()]
+def with_flags(hint: str) -> str:
+    """A hint's `codon_start: 1` as `--codon-start 1`."""
+
+    def flag(found: re.Match[str]) -> str:
+        key, value = found.groups()
+        if key not in DATASET_KEYS or key in _NO_FLAGS or _rule(key).get("type") == "boolean":
+            return found[0]
+        value = value[1:-1].replace(", ", ",") if value.startswith("[") else value
+        return f"`--{key.replace('_', '-')} {shlex.quote(value)}`"
+
+    return re.sub(r"`(\w+): ([^`]+)`", flag, hint)

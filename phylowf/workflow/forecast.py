@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
-_MOST_THREADS = 8
+MOST_THREADS = 8
 ROUNDS = 16  # of the likelihood's tasks that jobs share. The last job runs any later ones.
 
 
@@ -33,5 +33,5 @@ class Forecast(NamedTuple):
         seconds = per_taxon * taxa * (taxa / 20) ** 0.3
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
         megabytes = 450 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
-        threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), _MOST_THREADS)
+        threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)
         return cls(math.ceil(seconds), math.ceil(megabytes), threads)

@@ -3,7 +3,7 @@
 import csv
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,6 +16,7 @@ from phylowf.workflow.forecast import Forecast
 from phylowf.workflow.manifest import Scope
 from phylowf.workflow.notes import Notes
 
+_MOST_ANSWERS = 10
 EXPECTED_SECONDS: dict[str, float] = {}  # of each likelihood stage that was forecast, by `label`
 
 
@@ -23,10 +24,10 @@ def label(dataset: str, subset: str = "all") -> str:
     return unquote(dataset if subset == "all" else f"{dataset} ({subset})")
 
 
-def tell(notices: Iterable[tuple[str, str]]) -> None:
+def tell(notices: Iterable[tuple[str, str]], worded: Callable[[str], str] = str) -> None:
     """Print each dataset's notices, which the run's jobs then do not print again."""
     for dataset, text in notices:
-        print(f"{label(dataset)}: {text}" if dataset else text, file=sys.stderr)
+        print(f"{label(dataset)}: {worded(text)}" if dataset else text, file=sys.stderr)
         if dataset:
             os.environ[TOLD] = os.environ.get(TOLD, "") + mark_of(dataset, text)
 
@@ -49,7 +50,12 @@ def closing_lines(results: str, scopes: Mapping[str, Scope]) -> Iterator[str]:
         for subset in scope:
             path = Path(results, dataset, "comparison", subset, "verdict.json")
             if path.exists():
-                yield f"{label(dataset, subset)}: {headline(Verdict.from_json(read_json(path)))}"
+                verdict = Verdict.from_json(read_json(path))
+                yield f"{label(dataset, subset)}: {headline(verdict)}"
+                named = [own for own in verdict.answers if own["name"]][:_MOST_ANSWERS]
+                yield from (f"  {own['question']} {own['answer']}." for own in named)
+                if verdict.answers:
+                    yield f"  Why: {path.with_name('answers.md')}"
         yield from _dependent_clades(Path(results, dataset), label(dataset))
     if (report := Path(results, "report.html")).exists():
         yield f"Report: {report}"

@@ -15,7 +15,7 @@ from phylowf.files.text import encoded, write_text
 from phylowf.workflow.configuration import load_configuration, name_of
 from phylowf.workflow.failure import is_present
 from phylowf.workflow.fingerprints import Fingerprints
-from phylowf.workflow.flags import settings_of
+from phylowf.workflow.flags import settings_of, with_flags
 from phylowf.workflow.folder import Folder
 from phylowf.workflow.messages import tell
 from phylowf.workflow.registry import FILE_SETTINGS, STAGES
@@ -98,7 +98,7 @@ class Request:
             for file in new:
                 folder.remove(str(file.relative_to(folder.root)))
             raise
-        tell(notices)
+        tell(notices, with_flags)
         text = self._text(values, path)
         if is_present(path) and path.read_bytes() != text.encode():
             folder.set_aside(name)

@@ -41,7 +41,7 @@ def typed(value: Any, rule: Mapping[str, Any]) -> Any:
         # One taxon's name may hold a comma, so there the data decide; see `names.separated`.
         may_be_one = rule.get("items") == TAXON and rule.get("minItems", 0) < 2
         if isinstance(value, str) and not may_be_one:
-            value = [word.strip() for word in re.split(r",(?![^{]*\})", value) if word.strip()]
+            value = comma_separated(value)
         items = value if isinstance(value, list) else [value]
         return [typed(item, rule.get("items", {})) for item in items]
     if kinds == "boolean" and isinstance(value, str):
@@ -50,6 +50,11 @@ def typed(value: Any, rule: Mapping[str, Any]) -> Any:
     if (is_whole or "number" in kinds) and isinstance(value, str | float):
         return _number(str(value), is_whole)
     return value
+
+
+def comma_separated(text: str) -> list[str]:
+    """A comma in braces, as among a model's parameters, divides nothing."""
+    return [item.strip() for item in re.findall(r"(?:\{[^}]*\}|[^,])+", text) if item.strip()]
 
 
 def _number(text: str, is_whole: bool) -> int | float | str:

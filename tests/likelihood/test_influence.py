@@ -116,7 +116,7 @@ def test_the_turtles_two_paralogues_are_named(dataset, data_dir):
     partitions = data_dir / "turtle_chiari2012/partitions.nex"
     subsets = Subsets.of(layout_in_use(Layout(alignment.site_count), partitions))
     division = divide(alignment, subsets, np.arange(alignment.site_count), "auto")
-    data = Data.of(alignment, division.parts, ["protopterus"], division.strata)
+    data = Data.of(alignment, division.parts, ["protopterus"], division.strata, division.framed)
     site_map = SiteMap(np.arange(alignment.site_count) + 1, subsets.loci)
     models = candidates(alignment, data, general=False)
     found = infer(alignment, data, models, site_map=site_map)

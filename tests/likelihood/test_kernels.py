@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.simulate import simulate_states
-from phylowf.likelihood.fit import continued, fit_nesting, fit_tree
+from phylowf.likelihood.fit import continued, fit_nesting, fit_tree, fitter_for
 from phylowf.likelihood.models import BH_G, GTR_G, MODELS, PAIRS, model_named
 from phylowf.likelihood.models.first_lengths import changes_by_edge, first_lengths
 from phylowf.likelihood.models.nucleotide.fitting import evaluation, preconditioner
@@ -78,23 +78,11 @@ def test_a_rate_matrix_need_not_be_diagonalisable(random):
     alignment = random_alignment(random, 3, 5)
     (part,), tree = Data.of(alignment).parts, random_topology(alignment.taxa, random)
     parameters = plain_start(BH_G, part, tree)
-    edge_values(BH_G.edges, parameters)[0] = [
-        1,
-        0,
-        0,
-        0,
-        1,
-        0,
-        0,
-        0,
-        1,
-        0,
-        0,
-        0,
-    ]  # A to C to G to T
-    process = evaluation(BH_G, part, tree, parameters)
-    expected = expm(process.rates[:, None, None] * process.generators[0])
-    assert process.matrices[0] == pytest.approx(expected, abs=1e-14)
+    edge_values(BH_G.edges, parameters)[0] = np.arange(12) % 4 == 0  # A to C to G to T
+    fitter = fitter_for(BH_G, part)
+    generators, rates = fitter.generators(parameters)
+    expected = expm(rates[:, None, None] * generators[0])
+    assert fitter.process(parameters).matrices[0] == pytest.approx(expected, abs=1e-14)
 
 
 @pytest.mark.parametrize("rates", PAIRS)
@@ -112,7 +100,7 @@ def test_the_simulator_draws_patterns_as_often_as_the_kernel_expects(random, mod
     (part,), tree = Data.of(seed).parts, random_topology(seed.taxa, random)
     parameters = drawn_parameters(model, part, tree, random, 0.5)
     parameters[VARIANCE] *= 10 / (parameters[VARIANCE] or 1)  # a gamma shape of 0.1
-    process = evaluation(model, part, tree, parameters)
+    process = fitter_for(model, part).process(parameters)
     states = simulate_states(tree, process.roots, process.matrices, 200_000, random)
     (drawn,) = Data.of(as_alignment(tree, states)).parts
     chances = np.exp(evaluation(model, drawn, tree, parameters).log_likelihoods)
@@ -137,8 +125,9 @@ def test_a_local_refit_scores_as_the_whole_tree_does(random, name):
     assert any(len(other.splits - tree.splits) > 1 for other in moves)
     for local in near.refitted(moves):
         whole = continued(local, data, EVALUATE).score
-        # A mixture's refit follows only the classes that mattered before the move.
-        margin = 0.01 if name in MODELS else 0.5 + 0.1 * (near.fit.score - whole)
+        # With profiles, a refit follows only the classes that mattered before the move.
+        margin = 0.5 + 0.1 * (near.fit.score - whole) if model.profiles else 0.05
+        margin = 0.01 if name in MODELS else margin
         assert local.score == pytest.approx(whole, abs=margin)
 
 

@@ -14,13 +14,14 @@ from phylowf.errors import UserError
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths
 from phylowf.likelihood.explore import starting_tree
-from phylowf.likelihood.fit import fit_like, fit_tree
+from phylowf.likelihood.fit import fit_like, fit_tree, pattern_log_likelihoods
 from phylowf.likelihood.inference.choice import best_matrix, recommended_among
 from phylowf.likelihood.models import COMMON_MATRICES, GTR_G, model_named
 from phylowf.likelihood.models.components.frequencies import Drift, Profiles, drift_axis
-from phylowf.likelihood.models.mixture_fitter import MixtureFitter, MixtureSurface
+from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.published import profile_set, published_exchangeabilities
-from phylowf.likelihood.optimise.maximise import FULL, QUICK
+from phylowf.likelihood.models.surface import Surface
+from phylowf.likelihood.optimise.maximise import FULL, QUICK, maximise
 from phylowf.likelihood.replicates import as_alignment, drawn_masks
 from phylowf.studies.convergence import evolve_drifting, random_scenario, two_clades_scenario
 from phylowf.studies.sequences import evolve, random_tree
@@ -35,7 +36,7 @@ CASES = [
     (DNA, "GTR+G"), (DNA, "GTR+I+D"), (DNA, "GTR+G+P+D"), (TWO, "GTR+G+P+D"), (SIX, "GTR+P+D"),
     (PROTEIN, "WAG+G"), (PROTEIN, "LG+G+P+D"), (PROTEIN, "LG+G+E+D"),
     (DNA, "TIM2+F+I+R3"), (DNA, "HKY+I+G6+H+D"), (DNA, "GTR+R2+P+H"), (PROTEIN, "LG+G+H+D"),
-    (PROTEIN, "Q.pfam+C10+F+G4"),
+    (PROTEIN, "Q.pfam+C10+F+G4"), (DNA, "GTR+G+CP+D"),
 ]  # fmt: skip
 every_case = pytest.mark.parametrize(
     ("alphabet", "name"), CASES, ids=[f"{a.size} states, {name}" for a, name in CASES]
@@ -56,7 +57,7 @@ def drawn(random, alphabet, name, taxa, sites, scale=0.3, strata=1, shape=with_p
 
 def objective(fitter, tree, parameters, precision):
     """With every class, and so exact."""
-    return MixtureSurface(fitter, tree).near(parameters, precision, 0.0)[1]
+    return Surface(fitter, tree).near(parameters, precision, 0.0)[1]
 
 
 def naive_mixture(fitter, parameters, stratum):
@@ -66,6 +67,8 @@ def naive_mixture(fitter, parameters, stratum):
 
     def factor(name):
         factors = np.exp(values[name][:, 0]) if name in values else np.ones(len(part.strata))
+        if name == "stratum_rates" and model.has_codons:
+            return factors[stratum] / np.prod(factors ** (part.stratum_sizes / part.site_count))
         return factors[stratum] / np.average(factors, weights=part.stratum_sizes)
 
     if size == 20:
@@ -115,7 +118,7 @@ def test_site_likelihoods_equal_the_sum_over_inner_states(random, alphabet, name
         naive.by_summation(tree.parents, column, mixtures[site % strata], alphabet.states)
         for site, column in enumerate(columns_of(alignment))
     ]
-    found = fitter.pattern_log_likelihoods(tree, parameters)[fitter.part.patterns.of_site]
+    found = pattern_log_likelihoods(fitter, tree, parameters)[fitter.part.patterns.of_site]
     assert found == pytest.approx(np.log(expected), abs=1e-6)
 
 
@@ -162,18 +165,18 @@ def test_both_engines_find_one_maximum(random, name):
     assert not isinstance(fitter, MixtureFitter)
     same = blocks.start_like(fitter.summary(values), fitter.lengths(tiles.tree, values))
     expected = tiles.pattern_log_likelihoods(data)
-    assert blocks.pattern_log_likelihoods(tiles.tree, same) == pytest.approx(expected, abs=1e-4)
-    found = blocks.estimate(tiles.tree, blocks.start(tiles.tree), FULL)
+    assert pattern_log_likelihoods(blocks, tiles.tree, same) == pytest.approx(expected, abs=1e-4)
+    found = maximise(Surface(blocks, tiles.tree), blocks.start(tiles.tree), FULL)
     assert found.score == pytest.approx(tiles.score, abs=0.01)
 
 
 def test_the_simulator_draws_patterns_as_often_as_the_kernel_expects(random):
     _, tree, fitter, parameters = drawn(random, DNA, "GTR+G+P+D", 3, 10)
     complete = Data.of(random_alignment(random, 3, 100_000)).parts[0]
-    masks = drawn_masks(complete, tree, fitter.process(tree, parameters), random)
+    masks = drawn_masks(complete, tree, fitter.process(parameters), random)
     replicate = MixtureFitter(fitter.model, complete.with_masks(masks))
     replicate.component(Drift).axis = fitter.component(Drift).axis  # that was simulated
-    chances = np.exp(replicate.pattern_log_likelihoods(tree, parameters))
+    chances = np.exp(pattern_log_likelihoods(replicate, tree, parameters))
     counts = replicate.part.patterns.weights
     if len(counts) < 4**3:  # the patterns that were never drawn
         counts, chances = np.append(counts, 0), np.append(chances, 1 - chances.sum())
@@ -199,7 +202,7 @@ def test_gappy_proteins_have_iqtrees_likelihood(dataset, installed, random, tmp_
     # With profiles it estimates the gamma shape, even if it is given one.
     report = (tmp_path / "out.iqtree").read_text()
     values["variance"][:] = 1 / float(re.search(r"Gamma shape alpha: (\S+)", report)[1])
-    ours = fitter.pattern_log_likelihoods(tree, parameters) @ part.patterns.weights
+    ours = pattern_log_likelihoods(fitter, tree, parameters) @ part.patterns.weights
     assert ours == pytest.approx(iqtree_log_likelihood(tmp_path), abs=1e-3)
 
 

@@ -9,18 +9,20 @@ import pytest
 
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.errors import UserError
+from phylowf.likelihood import data as data_module
 from phylowf.likelihood import policy, search
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.engine import slabs
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.explore import enumerate_trees
 from phylowf.likelihood.fit import continued, fit_like, fit_tree
 from phylowf.likelihood.grafts import Grafts
-from phylowf.likelihood.models import BH_G, GTR_G, model_named
-from phylowf.likelihood.models.nucleotide import fitting, refitter
+from phylowf.likelihood.models import BH_G, GTR_G, model_named, refitter
+from phylowf.likelihood.models.nucleotide import fitting
+from phylowf.likelihood.models.surface import Surface
 from phylowf.likelihood.neighbourhood import Neighbourhood
+from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
@@ -44,10 +46,10 @@ def one_thread_afterwards():
 
 @pytest.fixture
 def large(random):
-    """A tree, and data that fill several slabs."""
+    """A tree, and data too large for the compiled loop."""
     tree = random_tree(30, random, 0.1)
     data = Data.of(evolve(tree, 6000, random, kappa=3, shape=1.0))
-    assert len(data.parts[0].slabs) > 2
+    assert data.parts[0].patterns.masks.size > policy.COMPILED_CELLS
     return tree, data
 
 
@@ -112,20 +114,49 @@ def test_a_threads_error_reaches_the_caller():
 
 
 @pytest.mark.parametrize("model", [GTR_G, BH_G], ids=lambda model: model.name)
-def test_slabs_sum_to_the_whole_whether_kept_or_not(large, model, monkeypatch):
+def test_the_two_engines_agree_and_runs_of_patterns_sum_to_the_whole(large, model, monkeypatch):
     tree, data = large
-    fit, (part,) = fit_tree(model, data, tree, QUICK), data.parts
-    values = fit.estimates[0].parameters
-    whole = fitting.evaluated(fitting.problem_of(model, part.sites, fit.tree.parents), values)
-    monkeypatch.setattr(slabs, "_MOST_KEPT_CELLS", 0)
-    for own in (part, replace(part)):
-        found = fitting.evaluation(model, own, fit.tree, values)
-        assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
-        assert found.derivatives == pytest.approx(whole.derivatives, abs=1e-6)
-    assert fit.score == pytest.approx(whole.log_likelihood, abs=1e-6)
+    fit, (part,) = fit_tree(model, data, tree, Stopping(1.0, 3)), data.parts
+    ((fitter, values),) = fit.by_part(data)
+    whole = fitting.evaluation(model, part, fit.tree, values)
+    monkeypatch.setattr(data_module, "_MOST_UNPACKED_CELLS", 20_000)
+    found = fitting.evaluation(model, part, fit.tree, values)
+    assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
+    assert found.derivatives == pytest.approx(whole.derivatives, abs=1e-6)
+    value, gradient = Surface(fitter, fit.tree).near(values, np.float64, 0.0)[1](values)
+    assert value == pytest.approx(whole.log_likelihood, abs=1e-6)
+    assert gradient == pytest.approx(whole.derivatives, abs=1e-5)
 
 
-def test_a_fit_in_slabs_reaches_the_kernels_maximum_and_speeds_the_next(large):
+def test_a_thinned_part_stands_for_the_whole_under_the_same_parameters(random):
+    tree = random_tree(12, random, 0.1)
+    strata = {"first": np.arange(5000), "second": np.arange(5000, 20_000)}
+    data = Data.of(evolve(tree, 20_000, random, kappa=3, shape=1.0), strata=strata)
+    fit, thinned = fit_tree(model_named("GTR+G+D"), data, tree), data.thinned
+    assert len(thinned.weights) < 0.6 * len(data.weights)
+    assert thinned.parts[0].stratum_sizes == pytest.approx([5000, 15_000])
+    assert continued(fit, thinned, EVALUATE).score == pytest.approx(fit.score, rel=0.005)
+
+
+def test_trying_moves_on_some_patterns_first_loses_no_tree(random, monkeypatch):
+    data = Data.of(evolve(random_tree(14, random, 0.1), 20_000, random, kappa=3, shape=1.0))
+    start, refits = fit_tree(GTR_G, data, random_topology(data.taxa, random), QUICK), []
+    refitted = Neighbourhood.refitted
+
+    def counting(near, moves, slack=0.0):
+        refits[-1] += len(moves) * (near._data is data)
+        return refitted(near, moves, slack)
+
+    monkeypatch.setattr(Neighbourhood, "refitted", counting)
+    refits.append(0)
+    screened = search_from(start, data)[0]
+    monkeypatch.setitem(vars(data), "thinned", None)
+    refits.append(0)
+    assert screened.tree == search_from(start, data)[0].tree
+    assert refits[0] < 0.7 * refits[1]
+
+
+def test_a_large_fit_reaches_the_compiled_loops_maximum_and_speeds_the_next(large):
     tree, data = large
     fit, other = fit_tree(GTR_G, data, tree), data.rooted(next(nni_neighbours(tree.beside()))[1])
     ((fitter, _),), guided = fit.by_part(data), fit_like(fit, data, other)
@@ -142,7 +173,7 @@ def test_a_fit_in_slabs_reaches_the_kernels_maximum_and_speeds_the_next(large):
 
 def test_refits_in_batches_give_the_whole_trees_site_likelihoods(large, monkeypatch):
     tree, data = large
-    monkeypatch.setattr(refitter, "_BYTES_AT_ONCE", 2_000_000)
+    monkeypatch.setattr(refitter, "_BYTES_AT_ONCE", 500_000)
     near = Neighbourhood(fit_tree(GTR_G, data, tree, QUICK), data)
     for local in near.refitted(near.moves(10), slack=0.2)[::7]:
         expected = continued(local, data, EVALUATE).pattern_log_likelihoods(data)
@@ -169,9 +200,10 @@ def test_looking_up_a_leafs_states_equals_the_product(random, symbols):
     alignment = random_alignment(random, 5, 100, PROTEIN.states * 2 + symbols, PROTEIN)
     data = Data.of(alignment)
     fit = fit_tree(model_named("LG+G"), data, random_topology(data.taxa, random), EVALUATE)
-    (part,), (process,), whole = data.parts, fit.processes(data), Traversals.of_tree(fit.tree)
+    ((fitter, values),), whole = fit.by_part(data), Traversals.of_tree(fit.tree)
+    part = fitter.part
     single, double = (
-        Posterior.of(whole, process.for_blocks(precision), part.leaves, part.starts, 1.0)
+        Posterior.of(whole, fitter.matrices(values, precision).array, part.leaves, part.starts, 1.0)
         for precision in (np.float32, np.float64)
     )
     assert single.log_likelihoods == pytest.approx(double.log_likelihoods, abs=1e-4)
@@ -195,14 +227,14 @@ def test_a_sample_of_the_sites_drops_no_contender(random, monkeypatch):
 def test_a_search_ends_though_whole_fits_fall_short_of_the_local_ones(random, monkeypatch):
     data, fitted = Data.of(evolve(random_tree(7, random), 300, random)), []
 
-    def ever_worse(fit, data, stopping):
+    def ever_worse(fit, base, data, stopping):
         fitted.append(fit.tree)
         assert len(fitted) < 2000, "the search goes round"
         (estimate,) = continued(fit, data, stopping).estimates
         lowered = estimate.log_likelihood - 50 - len(fitted)
         return replace(fit, estimates=(replace(estimate, log_likelihood=lowered),))
 
-    monkeypatch.setattr(search, "continued", ever_worse)
+    monkeypatch.setattr(search, "with_shared_values", ever_worse)
     start = fit_tree(GTR_G, data, random_topology(data.taxa, random), QUICK)
     assert search_from(start, data)[0].score >= start.score
     assert fitted

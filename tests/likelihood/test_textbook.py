@@ -40,7 +40,7 @@ ACCEPTED = {
 def default_run(alignment, subsets=None, outgroup=()):
     subsets = subsets or Subsets(alignment.site_count, {})
     division = divide(alignment, subsets, np.arange(alignment.site_count), "auto")
-    data = Data.of(alignment, division.parts, outgroup, division.strata)
+    data = Data.of(alignment, division.parts, outgroup, division.strata, division.framed)
     return infer(alignment, data, candidates(alignment, data, general=False))
 
 

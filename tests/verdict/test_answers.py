@@ -47,7 +47,11 @@ def clade(taxa, status="robust", confidence=99, name="", usual=100.0, richer=100
     row = {"name": name, "taxa": group_text(taxa), "status": status, "confidence": confidence}
     row |= {"in_usual": has[USUAL], "in_recommended": has[BEST], "cause": "", "doubt": ""}
     row |= {"reason": "The reason.", "support_usual": usual, "lead_usual": 20.0}
-    row |= {"lead_recommended_sd": 5.0, "p_au_recommended": 0.9 if has[BEST] else 0.001}
+    row |= {
+        "shift_z": 3.0,
+        "lead_recommended_sd": 5.0,
+        "p_au_recommended": 0.9 if has[BEST] else 0.001,
+    }
     for role in ("recommended", "drift", "profiles", "heterotachy", "recoded"):
         row |= {f"support_{role}": richer, f"lead_{role}": lead}
     return row | others
@@ -71,6 +75,7 @@ def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
         for model in ("GTR+G", MODEL)
     ]
     columns = ["taxa", "locus", "start", "end", "lead", "lead_without", "model", "kind"]
+    columns.append("outliers")
     test = {"model": MODEL, "tree": topology(USUAL), "p_au": 0.001, "plausible": False}
     tables = {
         "clades": clades,
@@ -114,7 +119,9 @@ def test_each_named_or_accused_clade_is_answered_in_the_file_and_the_findings():
     ("status", "confidence", "answer"),
     [
         ("recovered", 85, "Probably yes"),
+        ("unsettled", 89, "Probably yes"),
         ("unsettled", 60, "Cannot tell"),
+        ("unsettled", 0, "No"),
         ("suspect", 20, "Probably not"),
         ("rejected", 0, "No"),
     ],
@@ -128,7 +135,7 @@ def test_an_artefact_has_its_numbers_and_what_replaces_it():
     assert "100% under the usual model (GTR+G), 1% when composition may differ among lin" in text
     assert "20.0 log-likelihood units behind the best without it (standard deviation 5.0)" in text
     assert "the AU test rejects the trees with it (p = 0.001)" in text
-    assert "The recommended tree has left instead (recovered; confidence 96%)." in text
+    assert "The recommended tree has left instead (confidence 96%)." in text
 
 
 @pytest.mark.parametrize(
@@ -138,6 +145,7 @@ def test_an_artefact_has_its_numbers_and_what_replaces_it():
         ({"lead_usual": 172.5, "lead_drift": 25.4, "lead_profiles": 30.0}, "172.5 to 25.4"),
         ({"lead_usual": 30.0, "lead_drift": -30.0}, "30.0 to -30.0"),
         ({"support_profiles": 60.0}, "may play a part"),
+        ({"support_profiles": 60.0, "shift_z": 0.8}, "within sampling error (z = 0.8)"),
     ],
 )
 def test_composition_is_cleared_only_if_the_numbers_clear_it(changes, words):
@@ -152,11 +160,33 @@ def test_composition_is_not_cleared_without_a_test():
 
 
 def test_every_locus_on_which_a_clade_hangs_is_named():
-    places = [("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus") for n in range(1, 6)]
-    text = text_of(clade("AC", "suspect", 20, doubt="influence"), places=places)
-    assert "(gene1, gene2, gene3, gene4 and gene5) give 50.0 log-likelihood units for it" in text
-    assert "judged without the sites named below: 20%" in text
-    assert "7.0 log-likelihood units behind" in text
+    places = [("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "") for n in range(1, 6)]
+    found = verdict([clade("AC", "suspect", 20, doubt="influence")], places=places)
+    text = found.answers[0]["text"]
+    assert "(gene1, gene2, gene3, gene4 and gene5) alone give 50.0 log-likelihood units for" in text
+    assert "With all sites, bootstrap support" in text
+    assert "The confidence is that of the other sites." in text
+    assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)
+
+
+def test_a_confidence_that_is_held_down_says_so():
+    assert "held to 90%" in text_of(clade("AB", "unsettled", 90, "mine", doubt="influence"))
+    assert "held" not in text_of(clade("AB", "unsettled", 90, "mine", doubt="weak_signal"))
+
+
+@pytest.mark.parametrize(
+    ("confidences", "words"),
+    [
+        ((90, 5), "favour one (confidence 90%) over other (confidence 5%)"),
+        ((55, 40), "do not decide between one"),
+        ((8, 3), "favour neither one"),
+    ],
+)
+def test_two_named_clades_that_exclude_each_other_get_one_answer(confidences, words):
+    rows = [clade("AC", "unsettled", confidences[1], "other")]
+    rows += [clade("AB", "unsettled", confidences[0], "one"), clade("EF", name="apart")]
+    (sentence,) = verdict(rows).rivalries
+    assert words in sentence
 
 
 def test_an_untested_clade_gets_its_reason_alone():

@@ -21,17 +21,12 @@ from phylowf.tree.tree import Tree
 from phylowf.verdict.status import (
     ACCUSED_BELOW,
     ARTEFACT_BELOW,
+    FORBIDDING,
     RECOVERED_FROM,
     ROBUST_FROM,
     Doubt,
     Status,
 )
-
-# The doubts that the confidence cannot see, and which therefore cap it.
-_FORBIDDING = (
-    Doubt.INFLUENCE, Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.OUTLIER,
-    Doubt.FLAWED_FIT,
-)  # fmt: skip
 
 
 class Influence(NamedTuple):
@@ -135,7 +130,7 @@ class Judge:
             doubt = self._statistical_doubt(split, comparison, cause)
         elif self.evidence.lacking or self.flaws:
             doubt = Doubt.INCOMPLETE if self.evidence.lacking else Doubt.FLAWED_FIT
-        if doubt in _FORBIDDING:
+        if doubt in FORBIDDING:
             confidence = min(confidence, policy.MOST_CONFIDENCE_IN_DOUBT)
         status = self._status(split, confidence, cause, doubt)
         cause = cause if doubt not in (None, Doubt.INCOMPLETE, Doubt.FLAWED_FIT) else ""
@@ -154,7 +149,7 @@ class Judge:
         if in_recommended and in_usual and doubt is None:
             return Status.ROBUST
         is_new = in_recommended and not in_usual
-        if is_new and confidence >= RECOVERED_FROM and doubt not in _FORBIDDING:
+        if is_new and confidence >= RECOVERED_FROM and doubt not in FORBIDDING:
             return Status.RECOVERED
         return Status.UNSETTLED
 

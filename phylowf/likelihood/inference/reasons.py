@@ -96,12 +96,11 @@ def _bias(clade: Clade, judge: Judge, shown: dict[Model, str]) -> str:
 
 def _influence(found: Influence, support: str, judge: Judge, site_map: SiteMap) -> str:
     places = in_prose(list(_places(found.places, judge, site_map)), 4)
-    is_one = len(found.places) == 1 and bool(found.places[0].locus)
-    verb = "It hangs on" if sum(found.leads) > 0 else "What speaks against it is"
+    is_one, is_for = len(found.places) == 1 and bool(found.places[0].locus), sum(found.leads) > 0
+    claim = f"It hangs on {places}" if is_for else f"The evidence against it comes from {places}"
     return (
-        f"{verb} {places}: without {'that' if is_one else 'those sites'} its support under "
-        f"{found.model.name} goes from "
-        f"{support} to {shown_support(100 * found.support)}%."
+        f"{claim}: without {'that locus' if is_one else 'those sites'}, its support under "
+        f"{found.model.name} goes from {support} to {shown_support(100 * found.support)}%."
     )
 
 

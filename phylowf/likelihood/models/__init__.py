@@ -226,7 +226,8 @@ def model_named(name: str, profiles: str | None = "C20") -> Model:
             f"there is no model '{name}'. Write GTR, another DNA model as ModelFinder names it, or "
             f"a protein matrix such as {listing(COMMON_MATRICES)}; then +F or +FO for the "
             "frequencies, +I, +G or +R for unequal rates, +P for site profiles or +E to estimate "
-            "protein's, +CP for codon positions that phylowf finds, +H for heterotachy and +D for drift. Or write BH, BH+I or BH+G."
+            "protein's, +CP for codon positions that phylowf finds, +H for heterotachy and +D for "
+            "drift. Or write BH, BH+I or BH+G."
         )
     return model
 

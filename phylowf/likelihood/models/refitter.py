@@ -1,4 +1,4 @@
-"""Refitting regions of one fitted tree, side by side, so that each pass over the sites serves many."""
+"""Refitting regions of a fitted tree side by side, so that each pass over the sites serves many."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Any model's likelihood on one tree, as the optimiser's driver asks for it, by the engine `blocks`."""
+"""Any model's likelihood on one tree, by the engine `blocks`, as `maximise` asks for it."""
 
 import math
 from functools import cached_property

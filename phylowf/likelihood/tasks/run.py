@@ -15,6 +15,7 @@ from phylowf.threads import in_parallel
 Result = TypeVar("Result")
 
 _WORTH_KEEPING = 1.0  # seconds that a step within a task has taken
+_WORTH_TELLING = 10.0  # and that a round has
 
 
 class Task(NamedTuple):
@@ -90,8 +91,8 @@ class Runner:
 
         found = in_parallel(run, tasks)
         self.seconds.append(seconds)
-        if sum(seconds) > _WORTH_KEEPING:
-            logger.info("Seconds of the %s: %s", what, " ".join(f"{own:.1f}" for own in seconds))
+        if sum(seconds) > _WORTH_TELLING:
+            logger.info("the %s took %s s", what, " + ".join(f"{own:.1f}" for own in seconds))
         return found
 
     def _kept(self, compute: Callable[[], Result], own: Task, is_whole: bool) -> Result:

@@ -16,9 +16,9 @@ from matplotlib.transforms import Affine2D
 
 from phylowf.arrays import Booleans, Floats
 from phylowf.report.figures.canvas import GREY, INK, MOST_NAMED, STATUS_MARKS, WIDTH, sheet
-from phylowf.report.figures.trees import for_display, nodes_of_sides, positions
+from phylowf.report.figures.trees import nodes_of_sides, positions
 from phylowf.tree.compare import moved_clades
-from phylowf.tree.rooting import rooted_on
+from phylowf.tree.rooting import for_display, rooted_on
 from phylowf.tree.tree import Tree, members
 from phylowf.verdict.status import Status
 

@@ -1,6 +1,6 @@
 """Trees."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from phylowf.arrays import Floats
 from phylowf.files.names import taxon_labels
 from phylowf.report.figures.canvas import BLUE, INK, MOST_NAMED, WIDTH, canvas
-from phylowf.tree.rooting import edge_between, midpoint, rooted_on
 from phylowf.tree.tree import Tree
 
 _MOST_LABELLED = 1000
-
-
-def for_display(tree: Tree, outgroup: Sequence[str] = ()) -> Tree:
-    """An unrooted tree, held from its outgroup's edge or else from its midpoint."""
-    tree = tree.beside(0)
-    lengths = np.ones(tree.root) if tree.lengths is None else np.maximum(tree.lengths, 0)
-    tree = tree.with_lengths(lengths)
-    edge = edge_between(tree, outgroup) if outgroup else None
-    return rooted_on(tree, *midpoint(tree)) if edge is None else rooted_on(tree, edge)
 
 
 def nodes_of_sides(tree: Tree, sides: Collection[int]) -> dict[int, int]:

@@ -74,7 +74,7 @@ def evaluated(problem: Problem, parameters: Floats) -> Evaluation:
 def evaluation(model: Model, part: Part, tree: Tree, parameters: Floats) -> Evaluation:
     found = (evaluated(problem_of(model, own, tree.parents), parameters) for own in part.runs())
     totals, logs, derivatives, counts = zip(*found, strict=True)
-    return Evaluation(sum(totals), np.concatenate(logs), sum(derivatives), sum(counts))
+    return Evaluation(sum(totals), np.concatenate(logs), np.sum(derivatives, 0), np.sum(counts, 0))
 
 
 def estimate(

@@ -1,0 +1,133 @@
+"""What `phylowf run` costs on one core, beside IQ-TREE: `python -m benchmarks.stage [CASE ...]`.
+
+A run that was stopped carries on from the folder of `--keep`, and is then not timed whole.
+"""
+
+import heapq
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.artefacts import group_rows
+from benchmarks.corpus import OLDER_SETS, problem_named
+from benchmarks.measure import Cost, Row, main, record, run
+from benchmarks.programs import iqtree_search
+from phylowf.alignment.alignment import Alignment
+from phylowf.alignment.alphabet import DNA
+from phylowf.alignment.read import write_fasta
+from phylowf.files.text import read_json, read_text, write_json
+from phylowf.seeds import generator
+from phylowf.studies.sequences import evolve, random_tree
+from phylowf.workflow.forecast import MOST_THREADS
+from phylowf.workflow.record import Plan
+
+MATRICES = ("ratites", "gnetales", "vertebrates_1", "arachnids", "spirurina", "insects")
+WHOLE_SETS = (
+    "symbiont_protein_husnik2011",
+    "microsporidia_brinkmann2005",
+    "nematode_lartillot2007",
+)
+SHAPES = ((1000, 5000), (100, 20_000), (100, 200_000))
+_PIQTREE = """
+import cogent3, piqtree
+sites = cogent3.load_aligned_seqs("in.fasta", moltype="{kind}")
+model = {model!r} or piqtree.model_finder(sites, rand_seed=1, num_threads=1).best_bic
+piqtree.build_tree(sites, model, rand_seed=1, bootstrap_replicates=1000, num_threads=1)
+"""
+# The share of a task that its threads cannot divide, from the speed-up of 1.8 on two.
+_SERIAL_SHARE = 0.11
+
+
+def kept_cost(path: Path, measure: Callable[[], Cost]) -> Cost:
+    if not path.exists():
+        write_json(path, measure())
+    return Cost(*read_json(path))
+
+
+def stage_row(case: str, folder: Path, sites: Alignment, outgroup: Sequence[str]) -> Row:
+    write_fasta(folder / "in.fasta", sites)
+    command = [Path(sys.executable).with_name("phylowf"), "run", "in.fasta", "--name", "data"]
+    command += ["--cores", 1, *(["--outgroup", ",".join(outgroup)] if outgroup else [])]
+    cost = kept_cost(folder / "cost.json", lambda: run(command, folder))
+    shape = Plan.from_json(read_json(folder / "results/data/work/plans.json")["all"]).shape
+    forecast = shape.forecast
+    verdict = read_json(folder / "results/data/comparison/all/verdict.json")
+    return {
+        "case": case,
+        "taxa": len(sites.taxa),
+        "sites": sites.site_count,
+        "model": read_json(folder / "results/data/comparison/all/verdict.json")[
+            "recommended_model"
+        ],
+        "cpu_s": cost.cpu_s,
+        "megabytes": cost.megabytes,
+        "forecast_s": forecast.cpu_seconds,
+        "forecast_megabytes": forecast.megabytes,
+    }
+
+
+def beside_iqtree(matrix: str) -> Callable[[Path], Iterator[Row]]:
+    """DNA with ModelFinder. Protein under LG+G alone, which is far cheaper than with it."""
+
+    def case(folder: Path) -> Iterator[Row]:
+        problem = problem_named(f"{matrix}.whole")
+        sites, is_dna = problem.alignment, problem.alignment.alphabet is DNA
+        row = stage_row(matrix, folder, sites, problem.outgroup)
+        peer = iqtree_search(folder, sites, "-m", "MFP" if is_dna else "LG+G4", "-B", 1000)
+        row |= {"iqtree2_s": peer.cost.cpu_s, "iqtree3_s": math.nan}
+        if python := os.environ.get("PHYLOWF_PIQTREE"):
+            code = _PIQTREE.format(kind=sites.alphabet.name, model="" if is_dna else "LG+G4")
+            newer = kept_cost(
+                peer.folder / "piqtree.json", lambda: run([python, "-c", code], folder)
+            )
+            row["iqtree3_s"] = newer.cpu_s
+        yield row | {"share": row["cpu_s"] / peer.cost.cpu_s}
+
+    case.__name__ = matrix
+    return case
+
+
+def projected_speedup(folder: Path, cpu_s: float, cores: int) -> float:
+    """If each round's tasks were shared among the cores. All else counts as serial."""
+    log = "".join(map(read_text, (folder / "results/data").glob("**/likelihood*.log")))
+    rounds = [[*map(float, own.split(" + "))] for own in re.findall(r"\) took (.*) s", log)]
+    seconds = cpu_s - sum(map(sum, rounds))
+    for tasks in rounds:
+        threads = min(max(cores // len(tasks), 1), MOST_THREADS)
+        jobs = [0.0] * (cores // threads)
+        for own in sorted(tasks, reverse=True):
+            heapq.heapreplace(jobs, jobs[0] + own * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads))
+        seconds += max(jobs)
+    return cpu_s / seconds
+
+
+def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
+    def case(folder: Path) -> Iterator[Row]:
+        row = stage_row(name, folder, problem_named(f"{name}.whole").alignment, [OLDER_SETS[name]])
+        record("whole_groups.tsv", [*group_rows(name, folder / "results/data")])
+        yield row | {"speedup": projected_speedup(folder, row["cpu_s"], 64)}
+
+    case.__name__ = name
+    return case
+
+
+def simulated(taxa: int, sites: int) -> Callable[[Path], Iterator[Row]]:
+    def case(folder: Path) -> Iterator[Row]:
+        tree = random_tree(taxa, random := generator(1, "stage", taxa))
+        row = stage_row(case.__name__, folder, evolve(tree, sites, random, kappa=4, shape=0.5), [])
+        yield row | {"speedup": projected_speedup(folder, row["cpu_s"], 64)}
+
+    case.__name__ = f"{taxa}_taxa_{sites}_sites"
+    return case
+
+
+if __name__ == "__main__":
+    main(
+        {
+            "stage.tsv": [*map(beside_iqtree, MATRICES)],
+            "stage_large.tsv": [*map(whole_set, WHOLE_SETS), *(simulated(*own) for own in SHAPES)],
+        }
+    )
