@@ -12,7 +12,8 @@ LENGTH_CLASS_RIDGE = 1.0
 CODON_RATE_RIDGE = 1.0  # on the logarithms of the rates of +CP's strata
 PROFILE_RATE_RIDGE = 1.0
 PROFILE_RIDGE = 0.5  # on the logarithms of +E's changes to the published profiles
-DISFAVOURED = 0.03  # the weight of a state that a small alphabet's profile does not favour
+# The weight of a state that a small alphabet's profile does not favour, and the ridge on its log.
+DISFAVOURED, DISFAVOURED_RIDGE = 0.05, 2.0
 LONGEST_BRANCH = 50.0  # substitutions per site
 SATURATED_BRANCH = 25.0  # a branch this long counts as being at that bound
 LARGEST_RATIO = 1e4  # of exchangeabilities, weights and odds
@@ -73,8 +74,7 @@ SEARCHES_UNDER_OTHERS = 1  # richer models than the recommended one
 
 # Rivals, by the standard deviations that they lie behind a model's best tree.
 HOPELESS_Z, CONTESTED_Z, CRITICAL_Z = 5.0, 4.0, 2.0
-# A better one is searched for between these; the second pair is for the costly profiles.
-SEARCHED_Z = (-1.0, 4.0), (1.0, 3.0)
+SEARCHED_Z = 1.0, 3.0  # under profiles, a better rival is searched for between these
 SHARED_Z, SHARED_PER_TAXON = 1.5, 3  # the trees that every model scores
 LEAST_DEVIATION = 0.1  # a difference within the fits' precision is none
 RIVAL_SEARCHES, RIVALS_FITTED, OTHERS_FITTED, CHALLENGERS = 24, 60, 10, 4
@@ -105,8 +105,8 @@ FEWEST_LOCI_RESAMPLED, RUNS_RESAMPLED = 12, 30
 FEWEST_DECISIVE_SITES = 50  # with data on all four sides of a robust clade's branch
 MOST_CONFIDENCE_IN_DOUBT = 0.9  # where that rule, or another, forbids `robust`
 # A model shows a bias if it moves a lead by so many deviations, leaves at most this share of it,
-# and changes the support by this much.
-SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 2.0, 0.25, 0.15
+# and changes the extrapolated support by this much.
+SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 2.0, 0.5, 0.15
 FREE_MOVE_LOSS = 3.0  # a rival this near, or within CRITICAL_Z, is one that missing data allow
 DISAGREEMENT = 0.4  # between two analyses' support
 

@@ -90,6 +90,8 @@ def naive_mixture(fitter, parameters, stratum):
     profiles = [(np.ones(size), 1, 1)]
     if model.profiles:
         shapes = fitter.component(Profiles).profiles * np.exp(values.get("profile_offsets", 0))
+        if size < 20:
+            shapes = np.where(shapes < 1, shapes * np.exp(own["disfavoured"][0]), shapes)
         speeds = np.exp(own.get("profile_rates", np.zeros(len(shapes))))
         profiles = [*zip(shapes, own["profile_weights"], speeds, strict=True)]
     length_classes = [(np.ones(nodes), 1)]

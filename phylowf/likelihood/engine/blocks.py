@@ -35,8 +35,8 @@ from phylowf.likelihood.engine.traversals import LEFT, MATRIX, NONE, RIGHT, SLOT
 
 LEAST_CHANCE = 1e-12  # added in single precision, since subnormal numbers are slow
 
-_CACHE_BYTES = 600_000
-_LEAST_BANDS, _MOST_BANDS = 14, 24
+_CACHE_BYTES = 600_000, 3_000_000
+_FEWEST_BANDS, _ENOUGH_BANDS, _MOST_BANDS = 4, 14, 24
 _WORD_BITS = 32
 _SCRATCH = 0  # the first leaf's place among the partials, which leaves do not need
 
@@ -95,8 +95,9 @@ class Block(NamedTuple):
     @classmethod
     def of(cls, slots: int, taxa: int, states: int, precision: DTypeLike) -> "Block":
         lanes = LINE_BYTES // np.dtype(precision).itemsize
-        fitting = _CACHE_BYTES // (slots * (states + 1) * LINE_BYTES)
-        bands = min(max(fitting, _LEAST_BANDS), _MOST_BANDS)
+        near, far = (size // (slots * (states + 1) * LINE_BYTES) for size in _CACHE_BYTES)
+        # Few bands use each matrix too little, but on a large tree many would leave every cache.
+        bands = min(max(near, _ENOUGH_BANDS), _MOST_BANDS, max(far, _FEWEST_BANDS))
         partials, messages = (_aligned((slots, bands, states, lanes), precision) for _ in range(2))
         exponents = _aligned((slots, bands, lanes), precision)
         band, lines = _aligned((1, states, lanes), precision), _aligned((1, lanes), precision)

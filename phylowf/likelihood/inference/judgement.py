@@ -156,7 +156,7 @@ class Judge:
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""
         sign = 1 if split in self.usual_tree.splits else -1
-        usual, support = self.usual, self.votes.by_model
+        usual, support = self.usual, self.votes.wary
         kept = policy.KEPT_LEAD * max(sign * comparison.lead(usual), 0)
         moving = [
             model

@@ -125,10 +125,14 @@ class Votes:
         near = (m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z)
         return [model for model in near if split not in self._biased_splits[model]]
 
+    @cached_property
+    def wary(self) -> dict[Model, Support]:
+        """`by_model`, but `extrapolated` for the richer models."""
+        return self.by_model | self.extrapolated
+
     def pooled(self, split: int) -> float:
-        """The voters' mean support, with the richer models' `extrapolated`."""
-        wary = self.by_model | self.extrapolated
-        return float(np.mean([wary[model].get(split, 0.0) for model in self.voters(split)]))
+        """The voters' mean `wary` support."""
+        return float(np.mean([self.wary[model].get(split, 0.0) for model in self.voters(split)]))
 
     @cached_property
     def tree(self) -> Tree:

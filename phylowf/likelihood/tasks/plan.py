@@ -264,8 +264,7 @@ class Planner:
             return
         if model in self._judges and not self._hypotheses.fixed and pool.best(model) is best:
             scores = Scores.in_pool(pool, model, self._data)
-            least, most = policy.SEARCHED_Z[bool(model.profiles)]
-            near = [(s, row) for s, row in _contested(scores) if least <= scores.z[row] < most]
+            near = [(s, row) for s, row in _contested(scores) if _repays_search(model, scores, row)]
             by_start = {row: split for split, row in reversed(near)}
             splits = [split for split, row in near if by_start[row] == split]
             lacking = map(Constraint.lacking, splits[: policy.RIVAL_SEARCHES])
@@ -392,6 +391,13 @@ def best_trees(data: Data, models: Sequence[Model], seed: int = 1, searches: int
 
 def _by_score(row: Ranked) -> tuple[float, tuple[int, ...]]:
     return -row.score, row.tree.clades
+
+
+def _repays_search(model: Model, scores: Scores, row: int) -> bool:
+    """Under the costly profiles, a rival that is far behind does not, nor an NNI that is level."""
+    is_nni = len(scores.trees[row].splits - scores.trees[0].splits) == 1
+    least, most = policy.SEARCHED_Z
+    return not model.profiles or (scores.z[row] < most and (scores.z[row] >= least or not is_nni))
 
 
 def _contested(scores: Scores) -> list[tuple[int, int]]:

@@ -81,7 +81,8 @@ class Profiles(Component):
 
     Attributes:
         profiles: Profiles by states. Under +P and +E the first is their mean, so that the model
-            nests the one without them.
+            nests the one without them. For a small alphabet, the data say how much less weight
+            the states have that a profile does not favour.
     """
 
     def __init__(self, model: Model, part: Part) -> None:
@@ -99,6 +100,10 @@ class Profiles(Component):
             self.parameters += (
                 Parameter("profile_rates", rates, count - 1, ridge=policy.PROFILE_RATE_RIDGE),
             )
+        self._is_disfavoured = (self.profiles < 1) & (part.states != PROTEIN.states)
+        if self._is_disfavoured.any():
+            ridge = policy.DISFAVOURED_RIDGE
+            self.parameters += (Parameter("disfavoured", np.zeros((1, 1)), 1, ridge=ridge),)
         if model.estimates_profiles:
             offsets, free = np.zeros((count, size)), (count - 1) * (size - 1)
             self.parameters += (
@@ -112,16 +117,20 @@ class Profiles(Component):
         profiles = self.profiles
         if "profile_offsets" in values:
             profiles = profiles * bounded_exp(values["profile_offsets"])
+        if "disfavoured" in values:
+            profiles = profiles * bounded_exp(values["disfavoured"] * self._is_disfavoured)
         terms = {"weights": weights[..., None], "frequencies": profiles[None, :, None, None]}
         if "profile_rates" in values:
             terms["class_rates"] = bounded_exp(values["profile_rates"])[..., None, None]
 
         def pullback(gradient: Mapping[str, Floats]) -> Values:
             found = {"profile_weights": gradient["weights"].sum(axis=2) / weights}
+            by_logs = gradient["frequencies"].sum(axis=(0, 2, 3))
             if "profile_rates" in values:
                 found["profile_rates"] = gradient["class_rates"].sum(axis=(0, 2, 3))[None]
             if "profile_offsets" in values:
-                found["profile_offsets"] = gradient["frequencies"].sum(axis=(0, 2, 3))
+                found["profile_offsets"] = by_logs
+            found["disfavoured"] = (by_logs * self._is_disfavoured).sum(keepdims=True)
             return found
 
         return terms, pullback
@@ -135,6 +144,7 @@ class Profiles(Component):
         return {
             "profile_weights": (0.4 * counts.sites / raw.sum(axis=1))[:, None] * np.ones(raw.shape),
             "profile_rates": 1 + 0.3 * counts.informative.T @ weights,
+            "disfavoured": policy.DISFAVOURED_RIDGE + 0.02 * draws.sum(keepdims=True)[:, None],
             "profile_offsets": 1 + 0.7 * (draws @ weights)[:, None] * by_class,
         }
 
