@@ -67,8 +67,9 @@ def judged_rows(problem: Problem, judge: Judge, folder: Path) -> Iterator[dict[s
             row |= {"doubt": str(clade.doubt or ""), "cause": clade.cause}
             plain = judge.rule.confidence(predictors(judge.votes, split))
             row |= {"plain_confidence": plain, "is_located": False}
-            if clade.influence and about["kind"] == "planted":
-                sites = np.concatenate([place.sites for place in clade.influence.places])
+            if clade.cause in ("locus", "stretch") and about["kind"] == "planted":
+                named = clade.influence.places if clade.influence else judge.stretches_on(split)
+                sites = np.concatenate([place.sites for place in named])
                 row["is_located"] = np.isin(planted(name)[2], sites).mean() >= 0.5
         if about["kind"] == "planted":
             row["is_planted"] = split == problem.split(planted(name)[1])

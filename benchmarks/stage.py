@@ -52,16 +52,13 @@ def stage_row(case: str, folder: Path, sites: Alignment, outgroup: Sequence[str]
     command = [Path(sys.executable).with_name("phylowf"), "run", "in.fasta", "--name", "data"]
     command += ["--cores", 1, *(["--outgroup", ",".join(outgroup)] if outgroup else [])]
     cost = kept_cost(folder / "cost.json", lambda: run(command, folder))
-    shape = Plan.from_json(read_json(folder / "results/data/work/plans.json")["all"]).shape
-    forecast = shape.forecast
+    forecast = Plan.from_json(read_json(folder / "results/data/work/plans.json")["all"]).forecast
     verdict = read_json(folder / "results/data/comparison/all/verdict.json")
     return {
         "case": case,
         "taxa": len(sites.taxa),
         "sites": sites.site_count,
-        "model": read_json(folder / "results/data/comparison/all/verdict.json")[
-            "recommended_model"
-        ],
+        "model": verdict["recommended_model"],
         "cpu_s": cost.cpu_s,
         "megabytes": cost.megabytes,
         "forecast_s": forecast.cpu_seconds,

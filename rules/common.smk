@@ -111,7 +111,7 @@ def planned(question, step):
 
 
 def forecast_for(wildcards):
-    return plans_of(wildcards.dataset)[wildcards.subset].shape.forecast
+    return plans_of(wildcards.dataset)[wildcards.subset].forecast
 
 
 def forecast_needs():

@@ -1,11 +1,14 @@
-"""What the likelihood stage should cost, from a subset's shape alone.
+"""What the likelihood stage should cost, from a subset's shape and its models.
 
 The rates are those of the benchmarks. Data with many doubtful clades cost several times as
 much as data with few, so a forecast gives the order of the cost and no more.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from phylowf.likelihood.models import Model
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
 MOST_THREADS = 8
@@ -18,6 +21,20 @@ def share_of_round(batch: int, batches: int) -> tuple[int, int, int]:
     return *divmod(batch, shares), shares
 
 
+def effort_of(models: Sequence[Model], is_protein: bool, searches: int) -> float:
+    """What they cost, as a multiple of the default's without the general model."""
+
+    def effort(model: Model) -> float:
+        if model.profiles:
+            return 0.7 * (int(model.profiles[1:]) + 1) / 21 if is_protein else 0.5
+        if model.is_general:
+            return 1.0
+        own = 0.1 if model.is_usual else 0.02 if model.is_recoded else 0.05
+        return own * model.categories / 4 * (1 + model.has_heterotachy) * (1 if is_protein else 1.8)
+
+    return sum(map(effort, models)) * (0.75 + searches / 16)
+
+
 class Forecast(NamedTuple):
     """Attributes: megabytes, threads: What its largest job needs, and can use."""
 
@@ -26,11 +43,11 @@ class Forecast(NamedTuple):
     threads: int
 
     @classmethod
-    def of(cls, taxa: int, patterns: int, is_protein: bool) -> "Forecast":
+    def of(cls, taxa: int, patterns: int, is_protein: bool, effort: float) -> "Forecast":
         cells = taxa * patterns
         # Each edge has a cost of its own, as of some hundred patterns, for its matrices.
         per_taxon = 3.2e-3 * (patterns + 700) if is_protein else 4e-4 * (patterns + 500)
-        seconds = per_taxon * taxa * (taxa / 20) ** 0.3
+        seconds = effort * per_taxon * taxa * (taxa / 20) ** 0.3
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
         megabytes = 450 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
         threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)

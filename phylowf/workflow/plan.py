@@ -12,10 +12,11 @@ _REPLICATE_SECONDS = 8e-7  # for one pattern, class and edge, in one pair of fit
 _CLASSES = {Rates.EQUAL: 1, Rates.INVARIABLE: 2, Rates.GAMMA: 4, Rates.FREE: 4}
 
 
-def task_batches(shape: Shape, batch_seconds: float) -> int:
+def task_batches(shape: Shape, effort: float, batch_seconds: float) -> int:
     """The jobs that share the likelihood's rounds; none if one job is quick enough."""
     # Rounds differ much in their work, so the mean job is given a long time.
-    shares = min(int(shape.forecast.cpu_seconds / ROUNDS / batch_seconds / 3), shape.taxa // 3)
+    seconds = shape.forecast(effort).cpu_seconds
+    shares = min(int(seconds / ROUNDS / batch_seconds / 3), shape.taxa // 3)
     return ROUNDS * min(shares, _MOST_SHARES) if shares > 1 else 0
 
 

@@ -37,8 +37,11 @@ class Shape:
         return self.alphabet == "dna" and not (self.is_recoded or self.variable_only)
 
     @property
-    def forecast(self) -> Forecast:
-        return Forecast.of(self.taxa, self.patterns, self.alphabet in ("protein", "mixed"))
+    def has_protein(self) -> bool:
+        return self.alphabet in ("protein", "mixed")
+
+    def forecast(self, effort: float) -> Forecast:
+        return Forecast.of(self.taxa, self.patterns, self.has_protein, effort)
 
     def obstacle(self, taxa: tuple[int, int | None], most_cells: int | None = None) -> str:
         """Why a method of these limits cannot take the subset, or nothing if it can."""
@@ -62,12 +65,14 @@ class StagePlan:
         omitted: The reason for each of the stage's `parts` that is left out.
         batches: The number of jobs for each step that runs in batches.
         roles: Those of the models whose best trees the stage gives; see `likelihood.stage`.
+        effort: What its models cost; see `forecast.effort_of`.
     """
 
     obstacle: str = ""
     omitted: Mapping[str, str] = field(default_factory=dict)
     batches: Mapping[str, int] = field(default_factory=dict)
     roles: Sequence[str] = ()
+    effort: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,11 @@ class Plan:
         """The reason for each stage, or part of one, that is left out."""
         stages = {name: plan.obstacle for name, plan in self.by_stage.items() if plan.obstacle}
         return stages | {k: v for plan in self.by_stage.values() for k, v in plan.omitted.items()}
+
+    @property
+    def forecast(self) -> Forecast:
+        """Of the likelihood."""
+        return self.shape.forecast(max(plan.effort for plan in self.by_stage.values()))
 
     @property
     def roles(self) -> list[str]:

@@ -94,7 +94,7 @@ class Run:
             if subset in plans and "likelihood" in plans[subset].only(stages).stages:
                 paths = (Path(self.results, dataset, p) for p in results_of(["likelihood"], subset))
                 if not all(path.exists() for path in paths):
-                    tell_forecast(label(dataset, subset), plans[subset].shape.forecast, cores)
+                    tell_forecast(label(dataset, subset), plans[subset].forecast, cores)
 
     def job(self, step: str, wildcards: Wildcards) -> dict[str, Any]:
         """What `job.job` and a script need. As `params`, it also shows a dry run the changes."""

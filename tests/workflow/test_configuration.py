@@ -138,7 +138,9 @@ def test_cluster_resources_grow_with_the_data(kind):
 
 @pytest.mark.parametrize("alphabet", ["dna", "protein"])
 def test_the_long_jobs_threads_and_resources_follow_from_the_shape(alphabet):
-    small, large = (Shape(taxa, n, n, alphabet).forecast for taxa, n in ((8, 300), (200, 100_000)))
+    small, large = (
+        Shape(taxa, n, n, alphabet).forecast(1) for taxa, n in ((8, 300), (200, 100_000))
+    )
     assert (small.threads, large.threads) == (1, 8)
     assert forecast_megabytes(small) < 2000 < large.megabytes < forecast_megabytes(large)
     assert forecast_minutes(small) < 30 < large.cpu_seconds / 60 / 8 < forecast_minutes(large)

@@ -125,7 +125,7 @@ class Judge:
         elif self._is_contradicted(comparison.having, split):
             doubt = Doubt.GENE_TREES
         elif not cause and self.stretches_on(split):
-            doubt = Doubt.OUTLIER
+            cause, doubt = "stretch", Doubt.OUTLIER
         elif confidence < ROBUST_FROM or split not in self.usual_tree.splits:
             doubt = self._statistical_doubt(split, comparison, cause)
         elif self.evidence.lacking or self.flaws:

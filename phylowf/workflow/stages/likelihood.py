@@ -7,12 +7,15 @@ from phylowf.likelihood.models import (
     PROTEIN_MATRICES,
     RATES,
     Model,
+    challengers,
     check_models,
+    general_model,
     general_obstacle,
     is_paired,
     model_named,
 )
 from phylowf.likelihood.models.kinds import Rates
+from phylowf.workflow.forecast import effort_of
 from phylowf.workflow.record import Plan, Shape, Stage, StagePlan, Step, files
 from phylowf.workflow.settings import NAMES, TAXA, TEXT, Setting, Settings, one_of, whole_number
 
@@ -120,9 +123,16 @@ def _plan(shape: Shape, settings: LikelihoodSettings) -> StagePlan:
     wants_general = any(model.is_general for model in named) or (is_added and is_paired(usual[0]))
     wants_general &= not settings.locus_models
     reason = general_model_obstacle(shape, settings) if wants_general else ""
+    models = named or [model_named("LG+G") if shape.has_protein else GTR_G]
+    if "auto" in settings.models and (named or settings.rates == "gamma"):
+        models = [*dict.fromkeys([*models, *challengers(models[0], settings.profiles)])]
+    models = [model for model in models if not model.is_general]
+    models += [general_model(settings.usual_rates)] * (wants_general and not reason)
+    effort = effort_of(models, shape.has_protein, settings.searches)
     return StagePlan(
+        effort=effort,
         omitted={"general_model": reason} if reason else {},
-        batches={"likelihood_tasks": task_batches(shape, settings.batch_seconds)},
+        batches={"likelihood_tasks": task_batches(shape, effort, settings.batch_seconds)},
         roles=[role for role in TREE_FILES if role != "general" or (wants_general and not reason)],
     )
 
