@@ -11,8 +11,7 @@ import numpy as np
 
 from benchmarks.corpus import problem_named
 from benchmarks.measure import Row, main, run, study_row, timed
-from benchmarks.real import judge_of
-from benchmarks.runs import run_of
+from benchmarks.runs import judge_of, run_of
 from benchmarks.simulated import FAULTS, planted, planted_names
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Layout
@@ -71,7 +70,7 @@ def share(_: Path) -> Iterator[Row]:
     seconds = np.zeros(2)
     for problem in problems:
         found, sites = run_of(problem), problem.alignment
-        judge = judge_of(problem, found)
+        judge = judge_of(problem, found.evidence)
         fit = fit_tree(judge.usual, problem.data, judge.usual_tree, QUICK)
 
         def look(judge=judge, fit=fit, sites=sites, data=problem.data) -> None:

@@ -15,20 +15,14 @@ from scipy.special import log_expit
 from benchmarks import real_tables
 from benchmarks.corpus import TIERS, Problem
 from benchmarks.measure import FOLDER
-from benchmarks.runs import KINDS, Run, any_problem, kept_run, kind_of, run_missing
+from benchmarks.runs import KINDS, any_problem, judge_of, kept_run, kind_of, run_missing
 from benchmarks.simulated import planted
 from benchmarks.ufboot import kept_ufboot, run_ufboot
 from phylowf.likelihood.inference.confidence import COEFFICIENTS, Rule, predictors
 from phylowf.likelihood.inference.judgement import Judge
-from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.tables import write_table
 
 KEPT = FOLDER.parent / "results/bench-real"
-
-
-def judge_of(problem: Problem, run: Run, seed: int = 1) -> Judge:
-    columns = np.arange(1, problem.alignment.site_count + 1)
-    return Judge(run.evidence, problem.data, SiteMap(columns, problem.loci), seed, Rule({}))
 
 
 def fitted(rows: pd.DataFrame, terms: Iterable[str]) -> Rule:
@@ -88,7 +82,7 @@ def main() -> None:
         run_missing(iter(names), options.keep)
         run_ufboot(KINDS["corpus"]("quick"), options.keep)
     runs = {p: run for p in map(any_problem, names) if (run := kept_run(p, options.keep))}
-    judges = {problem: judge_of(problem, run) for problem, run in runs.items()}
+    judges = {problem: judge_of(problem, run.evidence) for problem, run in runs.items()}
     # A planted fault is judged without its sites, and so says nothing of the rule.
     clean = [problem for problem in judges if kind_of(problem.name) != "planted"]
     training = pd.DataFrame([row for p in clean for row in training_rows(p, judges[p])])

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.corpus import OLDER_SETS, Problem, older_names, problem_named, problem_names
 from benchmarks.simulated import DESIGNS, planted, planted_names, simulation, simulation_names
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.edges import edge_lengths
 from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.hypotheses import Hypotheses
+from phylowf.likelihood.inference.judgement import Judge
+from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.tasks.plan import Planner
 from phylowf.likelihood.tasks.run import Runner
 from phylowf.likelihood.tasks.store import Store
@@ -52,14 +56,20 @@ def any_problem(name: str) -> Problem:
     return simulation(name) if kind == "simulated" else problem_named(name)
 
 
+def judge_of(problem: Problem, evidence: Evidence, seed: int = 1) -> Judge:
+    columns = np.arange(1, problem.alignment.site_count + 1)
+    return Judge(evidence, problem.data, SiteMap(columns, problem.loci), seed)
+
+
 def run_of(problem: Problem, seed: int = 1) -> Run:
     """The likelihood stage as `phylowf run` has it, without the general model."""
     start, data = time.process_time(), problem.data
     models, runner = candidates(problem.alignment, data, general=False), Runner(data, seed)
-    found = runner.finish(Planner(data, models, Hypotheses()).whole(seed))
+    plan = Planner(data, models, Hypotheses()).whole(lambda own: judge_of(problem, own, seed))
+    found, judge = runner.finish(plan)
     best = {model.name: found.pool.best(model) for model in models}
     return Run(
-        found.evidence,
+        judge.evidence,
         time.process_time() - start,
         {name: fit.score for name, fit in best.items()},
         {name: edge_lengths(fit, data).tolist() for name, fit in best.items()},

@@ -8,10 +8,8 @@ import pandas as pd
 
 from benchmarks.corpus import DNA_MATRICES, Problem, problem_named, problem_names
 from benchmarks.measure import FOLDER
-from benchmarks.real import judge_of
-from benchmarks.runs import run_of
+from benchmarks.runs import judge_of, run_of
 from phylowf.alignment.alignment import Alignment
-from phylowf.likelihood.inference.confidence import fitted_rule
 from phylowf.seeds import generator
 from phylowf.tables import write_table
 from phylowf.verdict.status import Status
@@ -22,8 +20,8 @@ Statuses = dict[frozenset[frozenset[str]], Status]
 
 def statuses(problem: Problem, seed: int = 1) -> Statuses:
     """By the two sides of each split, under the taxa's own names."""
-    judge = judge_of(problem, run_of(problem, seed), seed)
-    judge.rule, tree = fitted_rule(), judge.tree
+    judge = judge_of(problem, run_of(problem, seed).evidence, seed)
+    tree = judge.tree
 
     def names(side: int) -> frozenset[str]:
         return frozenset(name.split("|")[-1] for name in tree.names(side))

@@ -210,6 +210,7 @@ def evidence(wildcards):
     if plan.roles:
         names = "models", "topology_tests", "roots", "adequacy", "clades", "hypotheses"
         tables |= {name: output_of("likelihood", name) for name in (*names, "influence")}
+        tables["strata"] = output_of("parts", "strata")
     if "model_test" in plan.stages:
         tables["lrt"] = output_of("model_test", "lrt")
     return {name: path.format(**wildcards) for name, path in tables.items()}

@@ -9,5 +9,5 @@ with job(snakemake) as output:
     inputs = LikelihoodInputs(snakemake)
     planner = Planner(inputs.data, inputs.models, inputs.hypotheses, inputs.settings.searches)
     share = share_of_round(*inputs.batch)
-    Runner(inputs.data, inputs.seed, inputs.store).run_share(planner.whole(inputs.seed), *share)
+    Runner(inputs.data, inputs.seed, inputs.store).run_share(planner.evidence(), *share)
     write_json(output.done, share, indent=None)

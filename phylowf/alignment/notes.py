@@ -78,7 +78,7 @@ def subset_notes(alignment: Alignment, subsets: Subsets, genetic_code: GeneticCo
     if start := unused_frame(alignment, subsets, genetic_code):
         notes.append(
             f"This looks like coding DNA, with no stop codons when read from site {start}. Set "
-            f"`codon_start: {start}` to give each codon position its own model."
+            f"`codon_start: {start}` to give each codon position its own model in every analysis."
         )
     if not subsets.columns.from_folder and (twice := repeated_locus(alignment, subsets.loci)):
         notes.append(

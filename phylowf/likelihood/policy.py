@@ -79,13 +79,15 @@ SHARED_Z, SHARED_PER_TAXON = 1.5, 3  # the trees that every model scores
 LEAST_DEVIATION = 0.1  # a difference within the fits' precision is none
 RIVAL_SEARCHES, RIVALS_FITTED, OTHERS_FITTED, CHALLENGERS = 24, 60, 10, 4
 MOST_REOPENINGS = 12  # when a rival proves better than the best tree
+MOST_CONSENSUSES = 3  # that are scored in turn, since each adds trees to the votes
 MOST_TESTED = 300  # trees, by SH and AU
 OTHER_ROOTS, TREES_PER_ROOT = 3, 4
 
 # Resampling: between these numbers of replicates, as far as so many draws allow.
 REPLICATES, REPLICATE_DRAWS = (4000, 1000), 8_000_000
 NEAR_TIE = 0.5  # scores this close are ordered at random in a replicate
-LEAST_VOTE = 0.05  # the analyses' mean, for a clade to be considered for the recommended tree
+LEAST_VOTE = 0.1  # from some analysis, for a clade to be considered for the recommended tree
+RECODED_VOTE = 0.5  # against one for each other analysis; recoded data hold about half the signal
 VOTER_Z = 3.0  # an analysis that differs so much from the recommended model has no vote
 ADEQUACY_REPLICATES, ADEQUACY_CELLS = (100, 20), 100_000_000
 

@@ -18,6 +18,7 @@ from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.inference.adequacy import adequacy_table
 from phylowf.likelihood.inference.choice import model_table
 from phylowf.likelihood.inference.clade_tables import CladeTables
+from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.hypotheses import Answer, Hypotheses, answers, hypothesis_table
 from phylowf.likelihood.inference.judgement import Judge
 from phylowf.likelihood.inference.scores import Scores
@@ -27,7 +28,7 @@ from phylowf.likelihood.inference.topologies import Labels, topology_table
 from phylowf.likelihood.inference.topology_tests import TreeTests, root_table
 from phylowf.likelihood.models import F84, Model, check_models
 from phylowf.likelihood.tasks.plan import Findings, Planner
-from phylowf.likelihood.tasks.run import Plan, Runner
+from phylowf.likelihood.tasks.run import Runner
 from phylowf.threads import in_parallel
 from phylowf.tree.rooting import outgroup_edge, rooted_on
 from phylowf.tree.tree import Tree
@@ -108,12 +109,10 @@ def infer(
     sites = site_map or SiteMap(np.arange(1, data.site_count + 1))
     genes, planner = GeneTreeSet(gene_trees, data.taxa), Planner(data, models, hypotheses, searches)
 
-    def plan() -> Plan[tuple[Findings, Judge]]:
-        evidence = yield from planner.evidence()
-        judge = Judge(evidence, data, sites, seed, is_contradicted=genes.contradict)
-        return (yield from planner.checks(judge.tree)), judge
+    def judge_of(evidence: Evidence) -> Judge:
+        return Judge(evidence, data, sites, seed, is_contradicted=genes.contradict)
 
-    found, judge = Runner(data, seed, store).finish(plan())
+    found, judge = Runner(data, seed, store).finish(planner.whole(judge_of))
     return _conclusion(found, judge, data, seed, hypotheses, sites)
 
 

@@ -228,7 +228,7 @@ def _support(results: Results, is_consensus: bool) -> Iterator[str]:
             "it was computed under every model. An analysis was left out of that clade's mean "
             "support if its difference departed from the recommended model's by at least "
             f"{policy.VOTER_Z:g} standard errors. A recommended model with estimated profiles "
-            "(+E) was used alone."
+            "(+E) was used alone, and the recoded analysis had half the weight of the others."
         )
     if is_consensus:
         yield (
@@ -243,9 +243,10 @@ def _confidence(is_complete: bool) -> Iterator[str]:
         "The confidence in a clade, an estimate of the probability that it is true, was predicted "
         "by a logistic regression fitted to simulated clades and to empirical clades whose status "
         "a language model labelled from the literature. Its predictors "
-        "were the probits of the lowest support in any analysis and of the mean support, the "
-        "latter computed after extrapolating each richer model's significant departure from the "
-        "baseline. Where a few outlying loci or stretches of sites changed a clade's support by at "
+        "were the probits of the lowest support in any analysis, of that mean support and of the "
+        "mean over all analyses, the means being computed after extrapolating each richer model's "
+        "significant departure from the baseline. Where a few outlying loci or stretches of sites "
+        "changed a clade's support by at "
         f"least {100 * policy.SUPPORT_CHANGE:.0f} percentage points, its confidence was computed "
         f"without them. Confidence was capped at {policy.MOST_CONFIDENCE_IN_DOUBT:.0%} for such "
         f"clades, for those with fewer than {policy.FEWEST_DECISIVE_SITES} decisive sites or left "
@@ -262,7 +263,8 @@ def _confidence(is_complete: bool) -> Iterator[str]:
         "A clade of the baseline tree was taken to be biased if it depended on such loci or "
         "stretches, or if a richer model reduced its log-likelihood difference by at least "
         f"{policy.SHIFT_Z:g} standard errors, to under {policy.KEPT_LEAD:.0%} of its value, and "
-        f"its support by at least {100 * policy.LOST_SUPPORT:.0f} percentage points. It was then "
+        f"its extrapolated support by at least {100 * policy.LOST_SUPPORT:.0f} percentage points. "
+        "It was then "
         "classed as an artefact if it was absent from the recommended tree and had confidence "
         f"below {ARTEFACT_BELOW:.0%}, and otherwise as suspect if its confidence was below "
         f"{ACCUSED_BELOW:.0%}. Clades of the recommended tree alone, with confidence of at least "

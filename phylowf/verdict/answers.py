@@ -35,6 +35,10 @@ _JUDGEMENTS = {
     Status.ARTEFACT: "The grouping is an artefact of the usual analysis",
     Status.REJECTED: "These data reject the grouping",
 }
+_BLAMING = {
+    Status.ARTEFACT: "The grouping is an artefact of",
+    Status.SUSPECT: "The grouping is suspect, since it hangs on",
+}
 _UNSETTLED = {
     "Probably yes": "These data favour it",
     "Cannot tell": "These data do not settle it",
@@ -48,13 +52,7 @@ _CHALLENGES = {
     "recoded": "on recoded data",
 }
 _OF_COMPOSITION = ("drift", "profiles")
-_BLAMED = {
-    "locus": "a few loci, and the other loci contradict it",
-    "stretch": "a short stretch of the alignment, and the other sites contradict it",
-    "rates": "rates that shift among lineages, which the usual model ignores",
-} | dict.fromkeys(
-    ("lineages", "sites", "both"), "unequal composition, which the usual model ignores"
-)
+_ANALYSES = ("usual", "recommended", *_CHALLENGES)
 _SLIGHT_SUPPORT_CHANGE = 10  # percentage points
 _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
 _MOST_LISTED = 6
@@ -63,7 +61,7 @@ _UNDECIDABLE = (Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWE
 _NAMED_BY_REASON = 4  # loci or stretches
 _CHECK = (
     "Look at the sites that are named above, for paralogues, contamination or misalignment. To "
-    "repeat the whole analysis without them, add this to the command, with another `--name`:"
+    "repeat the whole analysis without them, add this to the command:"
 )
 _TERMS = (
     "Support is the percentage of bootstrap replicates that have the clade, with the sites' "
@@ -79,12 +77,13 @@ class Answers:
     """
     Attributes:
         clades: `clades.tsv`, as `with_splits` gives it.
-        influence: `influence.tsv`.
+        influence, strata: `influence.tsv` and `strata.tsv`.
         verdict: With its models, its test of the usual tree and its hypotheses.
     """
 
     clades: pd.DataFrame
     influence: pd.DataFrame
+    strata: pd.DataFrame
     verdict: Verdict
     tree: Tree
     outgroup: Sequence[str]
@@ -116,26 +115,55 @@ class Answers:
                 choice = f"favour {one} over {other}"
             elif _word(first) != "Cannot tell":
                 choice = f"favour neither {one} nor {other}"
-            cause = f" The support for {second.name} comes from {_BLAMED.get(second.cause)}."
-            yield (
+            opening = (
                 f"The groups {first.name} and {second.name} cannot both be clades. These data "
-                f"{choice}.{cause * (second.status in ACCUSED)}"
+                f"{choice}."
             )
+            yield " ".join(filter(None, [opening, *self._why_not(first, second)]))
+
+    def _why_not(self, favoured: Any, row: Any) -> Iterator[str]:
+        """What other than history supports the second of two rivals."""
+        if row.status not in ACCUSED:
+            return
+        has_support = f"bootstrap support for {row.name} is {_span(row, _ANALYSES)}"
+        if (own := self._places_of(row)).empty:
+            yield f"The {has_support} across the analyses. {row.reason}"
+            return
+        model, without = own["model"].iloc[0], _percent(own["support_without"].iloc[0])
+        yield (
+            f"With all sites, {has_support} across the analyses, but it comes from "
+            f"{self._few(row)} ({in_prose(place_names(own), len(own))})."
+        )
+        other = self._places_of(favoured).query("model == @model")
+        if {*place_names(other)} == {*place_names(own)}:
+            without += (
+                f", and that for {favoured.name} is {_percent(other['support_without'].iloc[0])}"
+            )
+        yield f"Without those sites, its support under {model} is {without}."
+        yield self._composition(row)
 
     def _text(self, row: Any) -> str:
         if pd.isna(row.lead_recommended):
             return str(row.reason)
         judgement = _JUDGEMENTS.get(row.status) or _UNSETTLED[_word(row)]
+        numbers = [self._support(row), _recoding(row), self._lead(row)]
+        middle = [row.reason, _cap(row), *numbers]
         if row.doubt == Doubt.INCOMPLETE:
             judgement = "The models that were fitted cannot settle it"
-        numbers = [self._support(row), _recoding(row), self._lead(row)]
-        # Where a few sites decide, the numbers are those of all sites, and so come first.
-        middle = [row.reason, _cap(row), *numbers]
-        if row.doubt == Doubt.INFLUENCE:
-            middle = [*numbers, row.reason, self._places(row), _cap(row)]
+        elif row.doubt == Doubt.INFLUENCE:
+            judgement = _BLAMING.get(row.status, f"{judgement}, leaving aside")
+            judgement += f" {self._few(row)}"
+            middle = [row.reason, self._places(row), _cap(row), *numbers]
         opening = f"{judgement} (confidence {_confidence(row)})."
         closing = self._composition(row), self._place_in_tree(row)
         return " ".join(filter(None, [opening, *middle, *closing]))
+
+    def _few(self, row: Any) -> str:
+        """How little of the data a clade hangs on."""
+        kinds, loci = self._places_of(row)["kind"], self.strata["locus"].nunique()
+        if (kinds == "locus").all():
+            return f"{len(kinds)} of the {loci:,} loci" if loci > len(kinds) else "a few loci"
+        return f"{'a short stretch' if len(kinds) == 1 else 'a few short parts'} of the alignment"
 
     def _places_of(self, row: Any) -> pd.DataFrame:
         return self.influence[self.influence["taxa"] == row.taxa]
@@ -144,19 +172,13 @@ class Answers:
         """What the loci and stretches on which the clade hangs add to its lead."""
         if (own := self._places_of(row)).empty:
             return ""
-        places = [
-            place.locus
-            if place.kind == "locus"
-            else f"columns {place.start:,} to {place.end:,}"
-            + f" in {place.locus}" * bool(place.locus)
-            for place in own.itertuples()
+        listed = f" ({in_prose(place_names(own), len(own))})" * (len(own) > _NAMED_BY_REASON)
+        is_usual, lead = own["model"].iloc[0] == self.verdict.usual_model, own["lead"].sum()
+        rest = (row.lead_usual if is_usual else row.lead_recommended) - lead
+        verbs = [
+            f"{'favour' if own > 0 else 'oppose'} it by {abs(own):,.1f}" for own in (lead, rest)
         ]
-        listed = f" ({in_prose(places, len(places))})" * (len(places) > _NAMED_BY_REASON)
-        lead = own["lead"].sum()
-        return (
-            f"Those sites{listed} alone give {abs(lead):,.1f} log-likelihood units "
-            f"{'for' if lead > 0 else 'against'} it, which is more than chance can explain."
-        )
+        return f"Those sites{listed} {verbs[0]} log-likelihood units, and the others {verbs[1]}."
 
     def checks(self) -> Iterator[str]:
         """The settings that repeat the whole analysis without the sites that the answers blame."""
@@ -178,15 +200,15 @@ class Answers:
         usual = int(shown_support(row.support_usual))
         change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
         points = counted(change, "percentage point")
+        is_tested = model_named(str(self.verdict.recommended_model)).has_drift
+        z = f" (z = {abs(row.shift_z):.1f})" * is_tested
         if change > _SLIGHT_SUPPORT_CHANGE:
-            effect = f"{allowing} changes the support by up to {points}"
-            is_tested = model_named(str(self.verdict.recommended_model)).has_drift
+            effect = f"{allowing} gives support of {_span(row, made)} in place of {usual}%"
             if not is_tested or abs(row.shift_z) >= policy.SHIFT_Z:
-                return f"Composition may play a part: {effect}."
+                return f"Composition may play a part: {effect}{z}."
             return (
-                f"There is no evidence that composition matters here: {effect}, but the change in "
-                "the log-likelihood difference is within sampling error "
-                f"(z = {abs(row.shift_z):.1f})."
+                f"Composition does not explain this result: {effect}, and changes the lead in "
+                f"log-likelihood by no more than sampling error{z}."
             )
         effect = (
             f"changes the support by at most {points}" if change else "leaves the support as it is"
@@ -197,13 +219,14 @@ class Answers:
         if sign * (row.lead_usual - least) > max(abs(row.lead_usual) / 2, _SLIGHT_LEAD_CHANGE):
             return (
                 f"Composition does not decide this result: {allowing} {effect}, although the lead "
-                f"in log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}."
+                f"in log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}{z}."
             )
         return f"Composition does not explain this result: {allowing} {effect}."
 
     def _support(self, row: Any) -> str:
         verdict = self.verdict
-        shares = [f"{_percent(row.support_usual)} under the usual model ({verdict.usual_model})"]
+        usual = "partitioned " * (self.strata["stratum"].nunique() > 1) + str(verdict.usual_model)
+        shares = [f"{_percent(row.support_usual)} under the usual model ({usual})"]
         made = {own: words for own, words in _CHALLENGES.items() if hasattr(row, f"support_{own}")}
         if "profiles" in made and "drift" not in made:
             made["profiles"] = "when composition may differ among lineages and sites"
@@ -217,9 +240,10 @@ class Answers:
         return f"{subject} support is {in_prose(shares, len(shares))}{original}."
 
     def _lead(self, row: Any) -> str:
+        under = "With all sites and under" if row.doubt == Doubt.INFLUENCE else "Under"
         lead = (
-            f"Under the best-fitting model ({self.verdict.recommended_model}), the best tree with "
-            "it is "
+            f"{under} the best-fitting model ({self.verdict.recommended_model}), the best tree "
+            "with it is "
             f"{_ahead(row.lead_recommended)} the best without it (standard deviation "
             f"{row.lead_recommended_sd:,.1f})"
         )
@@ -259,6 +283,22 @@ def _subject(row: Any, taxa: Sequence[str]) -> str:
     return f"{row.name} ({listed})"
 
 
+def place_names(places: pd.DataFrame) -> list[str]:
+    """Of some rows of `influence.tsv`."""
+    return [
+        place.locus
+        if place.kind == "locus"
+        else f"columns {place.start:,} to {place.end:,}" + f" in {place.locus}" * bool(place.locus)
+        for place in places.itertuples()
+    ]
+
+
+def _span(row: Any, analyses: Sequence[str]) -> str:
+    shares = [getattr(row, name) for own in analyses if hasattr(row, name := f"support_{own}")]
+    low, high = shown_support(min(shares)), _percent(max(shares))
+    return high if high == f"{low}%" else f"{low} to {high}"
+
+
 def _word(row: Any) -> str:
     if pd.isna(row.confidence) or row.doubt == Doubt.INCOMPLETE:
         return "Cannot tell"
@@ -276,9 +316,9 @@ def _cap(row: Any) -> str:
     most = round(100 * policy.MOST_CONFIDENCE_IN_DOUBT)
     is_held = row.confidence == most and row.doubt in FORBIDDING
     if row.doubt != Doubt.INFLUENCE:
-        return f"For this reason the confidence is held to {most}%." * is_held
-    held = f", and is held to {most}% because so small a part of the data can overturn it" * is_held
-    return f"The confidence is that of the other sites{held}."
+        return f"For this reason the confidence is capped at {most}%." * is_held
+    held = f", and is capped at {most}%" * is_held
+    return f"Confidence was computed without those sites{held}."
 
 
 def _recoding(row: Any) -> str:

@@ -70,6 +70,7 @@ class Verdict:
     statuses: dict[str, int] = field(default_factory=dict)
     statuses_in_tree: dict[str, int] = field(default_factory=dict)
     is_consensus: bool = False
+    set_aside: list[str] = field(default_factory=list)
     rivalries: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     answers: list[CladeAnswer] = field(default_factory=list)

@@ -16,7 +16,7 @@ from phylowf.tree.groups import group_names
 from phylowf.tree.newick import newick, topology
 from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
-from phylowf.verdict.answers import Answers
+from phylowf.verdict.answers import Answers, place_names
 from phylowf.verdict.conclusion import (
     Answer,
     ChangedSplit,
@@ -35,8 +35,8 @@ class Phylogeny:
     """
     Attributes:
         usual, recommended: The usual model's best tree, and the recommended tree.
-        tables: `models`, `topology_tests`, `roots`, `adequacy`, `clades`, `hypotheses` and
-            `influence`.
+        tables: `models`, `topology_tests`, `roots`, `adequacy`, `clades`, `hypotheses`,
+            `influence` and `strata`.
     """
 
     usual: Tree
@@ -70,8 +70,10 @@ class Phylogeny:
             supported_tree=self._supported_tree(),
             plausible_trees=self.plausible,
         )
-        influence = self.tables["influence"]
-        answers = Answers(self.clades, influence, found, self.recommended, self.outgroup)
+        influence, strata = self.tables["influence"], self.tables["strata"]
+        aside = place_names(influence[influence["set_aside"].astype(bool)])
+        found = replace(found, set_aside=[*dict.fromkeys(aside)])
+        answers = Answers(self.clades, influence, strata, found, self.recommended, self.outgroup)
         return replace(
             found, rivalries=[*answers.rivalries()], checks=[*answers.checks()], answers=[*answers]
         )
@@ -203,10 +205,10 @@ def _unexplained(check: Any) -> str:
     if check.statistic == "composition_spread":
         return (
             "the taxa's compositions differ more than it can produce "
-            f"(chi-squared {check.observed:,.0f}, against {check.expected:,.0f})"
+            f"(chi-squared {check.observed:,.0f}, against {check.expected:,.0f} in simulations)"
         )
     amount = "fewer" if check.observed < check.expected else "more"
     return (
         f"sites have {amount} states than it expects "
-        f"({check.observed:.2f} on average, against {check.expected:.2f})"
+        f"({check.observed:.2f} on average, against {check.expected:.2f} in simulations)"
     )

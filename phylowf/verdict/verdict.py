@@ -16,7 +16,7 @@ from phylowf.workflow.record import Plan, Shape
 
 TABLES = (
     "subsets", "taxa", "lrt", "models", "topology_tests", "roots", "adequacy", "clades",
-    "hypotheses", "influence",
+    "hypotheses", "influence", "strata",
 )  # fmt: skip
 _ASSUMPTIONS: dict[str, Assumptions] = {
     "pass": "hold",

@@ -182,6 +182,8 @@ def _tree(verdict: Verdict) -> str:
     source = f"the best under {model}"
     if verdict.is_consensus:
         source = f"the consensus of the analyses that agree with {model}"
+    if verdict.set_aside:
+        source += f", counted without {in_prose(verdict.set_aside, 4)}"
     origin = f"{counts} That tree is {source}"
     if verdict.tree == "same":
         same = f"the usual model, {usual}, gives the same tree"
@@ -193,9 +195,9 @@ def _tree(verdict: Verdict) -> str:
         for taxa in verdict.moved
     ]
     return (
-        f"{origin}. It differs in {changed} from the tree of the usual model, {usual}, by moving "
-        f"{in_prose(moved, 4)}. Under {model}, the AU test {rejects} the usual tree as a whole "
-        f"({p_value(verdict.p_au)})."
+        f"{origin}. It differs in {changed} from the tree of the usual model, {usual}, and the "
+        f"two agree without {in_prose(moved, 4)}. Under {model}, the AU test {rejects} the usual "
+        f"tree as a whole ({p_value(verdict.p_au)})."
     )
 
 
@@ -214,7 +216,7 @@ def _assumptions(verdict: Verdict) -> str:
     if verdict.assumptions == "untestable" or verdict.effect is None:
         return "The assumptions of the usual models could not be tested on these data."
     effect, p = verdict.effect, p_value(verdict.p)
-    size = f"the two most unlike compositions are {100 * effect:.1f} percentage points apart"
+    size = f"the two most unlike taxa differ in {100 * effect:.1f}% of their composition"
     if verdict.assumptions == "hold":
         return f"No violation of the usual models' assumptions was found ({p}); {size}."
     judged = ", which is a small difference" if effect < SMALL_EFFECT else ""
@@ -254,7 +256,7 @@ def _adequacy(verdict: Verdict) -> str:
     even = "Even " if verdict.recommended_model != verdict.usual_model else ""
     return (
         f"{even}{verdict.recommended_model} does not explain these data fully: "
-        f"{', and '.join(verdict.unexplained)}. An artefact that it shares would go unseen."
+        f"{', and '.join(verdict.unexplained)}. So some bias may remain under it."
     )
 
 

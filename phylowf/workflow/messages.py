@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
+from phylowf.errors import in_prose
 from phylowf.files.text import read_json, read_text
 from phylowf.progress import roughly
 from phylowf.verdict.conclusion import Verdict
@@ -54,6 +55,8 @@ def closing_lines(results: str, scopes: Mapping[str, Scope]) -> Iterator[str]:
                 yield f"{label(dataset, subset)}: {headline(verdict)}"
                 named = [own for own in verdict.answers if own["name"]][:_MOST_ANSWERS]
                 yield from (f"  {own['question']} {own['answer']}." for own in named)
+                if verdict.set_aside:
+                    yield f"  Set aside for the recommended tree: {in_prose(verdict.set_aside, 4)}."
                 if verdict.answers:
                     yield f"  Why: {path.with_name('answers.md')}"
         yield from _dependent_clades(Path(results, dataset), label(dataset))

@@ -102,6 +102,8 @@ def test_the_frame_shift_in_irbp_is_named():
     assert (stretch.start, stretch.end) == pytest.approx((458, 532), abs=10)
     assert clades.at[stretch.taxa, "status"] == "artefact"
     assert row_of(found, "Elephant", "Elephant_Shrew", "Hyrax", "Sea_Cow").in_recommended
+    assert clades["in_recommended"].sum() == len(found.trees["recommended"].splits)
+    assert stretch.set_aside
 
 
 def test_a_place_on_one_side_makes_none_stand_out_on_the_other(random):

@@ -66,7 +66,7 @@ def test_shares_of_the_rounds_give_the_same_bytes_and_leave_nothing_to_do(
     data = Data.of(ALIGNMENT)
     for number in range(40):
         for first in (2, 0, 1):
-            plan = Planner(data, candidates(ALIGNMENT, data), Hypotheses(), 2).whole(1)
+            plan = Planner(data, candidates(ALIGNMENT, data), Hypotheses(), 2).evidence()
             before = len(written)
             Runner(data, 1, tmp_path).run_share(plan, number, first, 3)
             if first == 0 and len(written) == before and number > 8:

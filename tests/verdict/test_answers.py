@@ -75,7 +75,7 @@ def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
         for model in ("GTR+G", MODEL)
     ]
     columns = ["taxa", "locus", "start", "end", "lead", "lead_without", "model", "kind"]
-    columns.append("outliers")
+    columns += ["outliers", "support_without", "set_aside"]
     test = {"model": MODEL, "tree": topology(USUAL), "p_au": 0.001, "plausible": False}
     tables = {
         "clades": clades,
@@ -84,6 +84,7 @@ def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
         "roots": pd.DataFrame([test]),
         "adequacy": pd.DataFrame([{"model": MODEL, "adequate": True}]),
         "hypotheses": pd.DataFrame(hypotheses),
+        "strata": pd.DataFrame({"locus": [f"gene{n}" for n in range(20)], "stratum": "all"}),
         "influence": pd.DataFrame(places, columns=columns),
     }
     return Phylogeny(USUAL, BEST, tables, [*outgroup])
@@ -145,13 +146,13 @@ def test_an_artefact_has_its_numbers_and_what_replaces_it():
         ({"lead_usual": 172.5, "lead_drift": 25.4, "lead_profiles": 30.0}, "172.5 to 25.4"),
         ({"lead_usual": 30.0, "lead_drift": -30.0}, "30.0 to -30.0"),
         ({"support_profiles": 60.0}, "may play a part"),
-        ({"support_profiles": 60.0, "shift_z": 0.8}, "within sampling error (z = 0.8)"),
+        ({"support_profiles": 60.0, "shift_z": 0.8}, "no more than sampling error (z = 0.8)"),
     ],
 )
 def test_composition_is_cleared_only_if_the_numbers_clear_it(changes, words):
     text = text_of(clade("EF", name="mine", **changes))
     assert words in text
-    assert ("does not explain" in text) == (not changes)
+    assert ("does not explain" in text) == (not changes or "shift_z" in changes)
 
 
 def test_composition_is_not_cleared_without_a_test():
@@ -160,18 +161,24 @@ def test_composition_is_not_cleared_without_a_test():
 
 
 def test_every_locus_on_which_a_clade_hangs_is_named():
-    places = [("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "") for n in range(1, 6)]
+    places = [
+        ("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "", 2.0, True) for n in range(1, 6)
+    ]
     found = verdict([clade("AC", "suspect", 20, doubt="influence")], places=places)
     text = found.answers[0]["text"]
-    assert "(gene1, gene2, gene3, gene4 and gene5) alone give 50.0 log-likelihood units for" in text
+    assert (
+        "(gene1, gene2, gene3, gene4 and gene5) favour it by 50.0 log-likelihood units, and" in text
+    )
     assert "With all sites, bootstrap support" in text
-    assert "The confidence is that of the other sites." in text
+    assert "The grouping is suspect, since it hangs on 5 of the 20 loci" in text
+    assert "the others oppose it by 70.0. Confidence was computed without those sites." in text
+    assert found.set_aside == [f"gene{n}" for n in range(1, 6)]
     assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)
 
 
 def test_a_confidence_that_is_held_down_says_so():
-    assert "held to 90%" in text_of(clade("AB", "unsettled", 90, "mine", doubt="influence"))
-    assert "held" not in text_of(clade("AB", "unsettled", 90, "mine", doubt="weak_signal"))
+    assert "capped at 90%" in text_of(clade("AB", "unsettled", 90, "mine", doubt="influence"))
+    assert "capped" not in text_of(clade("AB", "unsettled", 90, "mine", doubt="weak_signal"))
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,8 @@ def judged(clades=CHANGED, p_au=(0.3,), p_model_fit=0.01, adequate=True, kind="t
         "clades": pd.DataFrame(clades, columns=CLADE_COLUMNS).assign(
             name="", cause="", reason="", doubt="", number=range(1, len(clades) + 1), **LEADS
         ),
-        "influence": pd.DataFrame({"taxa": []}),
+        "influence": pd.DataFrame(columns=["taxa", "kind", "locus", "outliers", "set_aside"]),
+        "strata": pd.DataFrame({"locus": [""], "stratum": ["all"]}),
         "hypotheses": pd.DataFrame(
             [mine | {"model": name, "p_au": p_au[0], "p_au_rival": None} for name in models]
         ),
@@ -129,7 +130,7 @@ def test_the_words_name_the_clades_and_the_outlying_taxa():
     assert (found.usual_model, found.recommended_model, found.taxa) == (USUAL, BETTER, ["C", "A"])
     assert headline(found).endswith("tree: 1 recovered, 1 robust; not in it: 1 artefact.")
     text = " ".join([*findings(found), advice(found)])
-    assert "It differs in 1 clade from the tree of the usual model, GTR+G, by moving " in text
+    assert "It differs in 1 clade from the tree of the usual model, GTR+G, and the two " in text
     assert "Is A + B a clade? No." in text
     assert "Farthest out: C and A (more G and C)." in text
     assert "Even GTR+G+D does not explain these data fully: the taxa's compositions" in text

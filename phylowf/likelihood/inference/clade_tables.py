@@ -33,7 +33,7 @@ CLADE_COLUMNS = [
 _LEAD_COLUMNS = ["taxa", "subset", "sites", "lead_usual", "lead_recommended"]
 _INFLUENCE_COLUMNS = [
     "taxa", "locus", "start", "end", "lead", "lead_without", "support_without", "model", "kind",
-    "outliers",
+    "outliers", "set_aside",
 ]  # fmt: skip
 _UNTESTED = "too few of its taxa, or of the others, have data in this subset"
 _MOST_WINDOWS = 400
@@ -175,5 +175,6 @@ class CladeTables:
                 )
                 outliers = group_text(self.judge.tree.names(place.taxa)) if place.taxa else ""
                 kind = "locus" if place.locus else "stretch"
-                rows.append((taxa, *where, round(lead, 2), *without, kind, outliers))
+                is_aside = any(np.array_equal(place.sites, p.sites) for p in self.judge.set_aside)
+                rows.append((taxa, *where, round(lead, 2), *without, kind, outliers, is_aside))
         return pd.DataFrame(rows, columns=_INFLUENCE_COLUMNS)

@@ -9,7 +9,7 @@ import numpy as np
 from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.inference.comparison import Comparison
-from phylowf.likelihood.inference.confidence import Rule, fitted_rule, predictors
+from phylowf.likelihood.inference.confidence import fitted_rule, predictors
 from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.influence import Place, Places
 from phylowf.likelihood.inference.overlap import decisive_sites, has_split_without, strangers
@@ -66,7 +66,13 @@ class Clade(NamedTuple):
 
 
 class Judge:
-    """Args: is_contradicted: Whether the gene trees contradict a split of a tree."""
+    """
+    Args:
+        is_contradicted: Whether the gene trees contradict a split of a tree.
+
+    Attributes:
+        tree: The recommended one: the votes' consensus, without any sites that are `set_aside`.
+    """
 
     def __init__(
         self,
@@ -74,11 +80,10 @@ class Judge:
         data: Data,
         site_map: SiteMap,
         seed: int,
-        rule: Rule | None = None,
         is_contradicted: Callable[[Tree, int], bool] = lambda tree, split: False,
     ) -> None:
         self.evidence, self._data, self._seed = evidence, data, seed
-        self.rule = rule if rule is not None else fitted_rule()
+        self.rule = fitted_rule()
         self._is_contradicted = is_contradicted
         self.usual, self.recommended = evidence.usual, evidence.recommended
         self.usual_tree = evidence.scores[self.usual].trees[0]
@@ -87,7 +92,10 @@ class Judge:
         self._places = Places(in_order, site_map.loci, evidence.stretches)
         self._without: dict[bytes, Votes] = {}
         self._influences: dict[int, Influence | None] = {}
-        self.tree = self._without_refuted(self.votes.tree)
+        self.tree = self.votes.tree
+        self.set_aside = self._refuting_places() if evidence.has_consensus else []
+        if self.set_aside:
+            self.tree = self._votes_without(self.set_aside).tree
 
     @cached_property
     def flaws(self) -> list[tuple[Model, str]]:
@@ -207,14 +215,10 @@ class Judge:
                     return found
         return 0
 
-    def _without_refuted(self, tree: Tree) -> Tree:
-        """If some clades of a consensus owe all to a few places, the other sites' consensus."""
-        if not self.evidence.has_consensus:
-            return tree
-        hanging = filter(None, map(self._influence, sorted(tree.splits)))
-        refuted = (own for own in hanging if own.support < policy.LEAST_VOTE)
-        places = [place for own in refuted for place in own.places]
-        return self._votes_without(places).tree if places else tree
+    def _refuting_places(self) -> list[Place]:
+        """Those to which some clade of the plain consensus owes all of its support."""
+        hanging = filter(None, map(self._influence, sorted(self.votes.tree.splits)))
+        return [place for own in hanging if own.support < policy.LEAST_VOTE for place in own.places]
 
     def _votes_without(self, places: list[Place]) -> Votes:
         is_left = np.ones(self._data.site_count, bool)

@@ -132,7 +132,9 @@ class Votes:
 
     def pooled(self, split: int) -> float:
         """The voters' mean `wary` support."""
-        return float(np.mean([self.wary[model].get(split, 0.0) for model in self.voters(split)]))
+        voters = self.voters(split)
+        weights = [policy.RECODED_VOTE if model.is_recoded else 1 for model in voters]
+        return float(np.average([self.wary[m].get(split, 0.0) for m in voters], weights=weights))
 
     @cached_property
     def tree(self) -> Tree:
@@ -143,11 +145,8 @@ class Votes:
             return best
         kept: list[int] = []
         # Extrapolation can overshoot to a clade that hardly any analysis has.
-        sums: dict[int, float] = {}
-        for split, share in (pair for own in self.by_model.values() for pair in own.items()):
-            sums[split] = sums.get(split, 0.0) + share
-        least = policy.LEAST_VOTE * len(self.by_model)
-        splits = {split for split, total in sums.items() if total >= least} | best.splits
+        shares = (pair for own in self.by_model.values() for pair in own.items())
+        splits = {split for split, share in shares if share >= policy.LEAST_VOTE} | best.splits
         ranked = sorted(splits, key=lambda s: (-self.pooled(s), s not in best.splits, s))
         for split in ranked:
             if all(are_compatible(split, other) for other in kept):

@@ -5,10 +5,11 @@
 3. Searches under the richer models.
 4. Each model's rivals to its best tree, and the other models' trees; again if a best tree changes.
 5. The user's hypotheses, and back to 4 if one of them proves best.
-6. The checks of the root and of adequacy.
+6. The recommended tree, under every model.
+7. The checks of the root and of adequacy.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from phylowf.arrays import Floats
@@ -20,10 +21,10 @@ from phylowf.likelihood.general import general_starts
 from phylowf.likelihood.inference.choice import recommended_among
 from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.hypotheses import Hypotheses
+from phylowf.likelihood.inference.judgement import Judge
 from phylowf.likelihood.inference.pool import Pool
 from phylowf.likelihood.inference.scores import Scores
 from phylowf.likelihood.inference.stretches import Stretch
-from phylowf.likelihood.inference.votes import Votes
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.search import Memory
 from phylowf.likelihood.tasks import kinds
@@ -53,7 +54,6 @@ class Findings:
     stretches: list[Stretch] = field(default_factory=list)
     rerooted: dict[int, list[Floats]] = field(default_factory=dict)
     simulated: dict[Model, Floats] = field(default_factory=dict)
-    evidence: Evidence | None = None
 
 
 class Planner:
@@ -72,10 +72,16 @@ class Planner:
         self._memories: dict[tuple[Model, Tree], Memory] = {}
         self._searched: set[tuple[Model, Tree, Constraint]] = set()
 
-    def whole(self, seed: int) -> Plan[Findings]:
-        """With the plain consensus as the recommended tree."""
-        evidence = yield from self.evidence()
-        return (yield from self.checks(Votes(evidence, self._data, seed).tree))
+    def whole(self, judge_of: Callable[[Evidence], Judge]) -> Plan[tuple[Findings, Judge]]:
+        """The recommended tree may be one that no search met, and is then scored too."""
+        judge = judge_of((yield from self.evidence()))
+        for _ in range(policy.MOST_CONSENSUSES):
+            if not (yield from self._around(judge.tree, bool(judge.set_aside))):
+                break
+            judge = judge_of(self._evidence())
+        yield from together(self._fully(model, [judge.tree]) for model in self._judges)
+        yield from together([self._other_roots(), self._adequacy()])
+        return self.found, judge
 
     def evidence(self) -> Plan[Evidence]:
         yield from self.best_trees()
@@ -88,14 +94,25 @@ class Planner:
                 break
         yield from self.rivals()
         yield from self._compared_trees()
-        self.found.evidence = self._evidence()
-        return self.found.evidence
+        return self._evidence()
 
-    def checks(self, tree: Tree) -> Plan[Findings]:
-        """Fit the recommended tree, and check the root and the models' adequacy."""
-        yield from together(self._fully(model, [tree]) for model in self._judges)
-        yield from together([self._other_roots(), self._adequacy()])
-        return self.found
+    def _around(self, tree: Tree, has_no_rivals: bool) -> Plan[bool]:
+        """Score a tree under every model. Returns whether anything was still to do.
+
+        Args:
+            has_no_rivals: Whether its neighbours are wanted too. A tree that is best only without
+                some sites may lie far from all that were searched.
+        """
+        pool, models = self.pool, [model for model in self._models if not model.is_general]
+        around = [m for m in models if has_no_rivals and (m, tree) not in self._memories]
+        is_full = all(pool.is_full(model, tree) for model in self._judges)
+        if is_full and all(pool.known(model, tree) for model in models) and not around:
+            return False
+        yield from together(self._fully(m, [tree]) for m in dict.fromkeys(self._judges + around))
+        yield from together(self._neighbours(model, tree) for model in around)
+        yield from self._exchange([tree])
+        yield from self.rivals()
+        return True
 
     def best_trees(self) -> Plan[None]:
         yield from self._choice()
@@ -248,12 +265,12 @@ class Planner:
 
         yield from together(map(under, self._models))
 
-    def _neighbours(self, model: Model) -> Plan[bool]:
-        """Returns whether the best tree's neighbours were still to be fitted."""
-        best = self.pool.best(model)
-        if (model, best.tree) in self._memories or not best.tree.is_resolved:
+    def _neighbours(self, model: Model, tree: Tree | None = None) -> Plan[bool]:
+        """Returns whether those of this tree, or else of the best, were still to be fitted."""
+        fit = self.pool.fit(model, tree) if tree else self.pool.best(model)
+        if (model, fit.tree) in self._memories or not fit.tree.is_resolved:
             return False
-        ((fits, self._memories[model, best.tree]),) = yield [task(kinds.neighbours, best)]
+        ((fits, self._memories[model, fit.tree]),) = yield [task(kinds.neighbours, fit)]
         self.pool.add(fits)
         yield from self._settle(model)
         return True
