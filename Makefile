@@ -6,7 +6,7 @@ PHYLOWF := $(BIN)/phylowf --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run papers test test-fast test-slow lint fuzz test-slurm
-.PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows
+.PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows bench-stage
 
 run: .venv/installed
 	$(PHYLOWF) $(ARGS)
@@ -44,6 +44,12 @@ bench-real: .venv/installed-bench
 	benchmarks/install-peers
 	$(ONE_CORE) $(BIN)/python -m benchmarks.real $(ARGS)
 	$(ONE_CORE) $(BIN)/python -m benchmarks.steadiness
+	$(ONE_CORE) $(BIN)/python -m benchmarks.outliers
+	$(BIN)/python -m benchmarks.manual
+
+bench-stage: .venv/installed
+	benchmarks/install-peers
+	$(ONE_CORE) $(BIN)/python -m benchmarks.stage $(ARGS)
 	$(BIN)/python -m benchmarks.manual
 
 bench-scaling: .venv/installed

@@ -69,6 +69,18 @@ def test_textbook_data_get_their_accepted_tree(data_dir, file):
     assert tree.lengths.sum() < 3 * found.trees["reversible"].lengths.sum()
 
 
+def test_a_model_that_only_mutes_all_sites_leaves_the_yeasts_robust(dataset):
+    found = default_run(dataset("yeast_rokas2003"))
+    assert found.fits["recommended"].model.profiles
+    assert found.tables["clades"]["status"].tolist() == ["robust"] * 5
+
+
+def test_saturated_fits_have_no_vote(data_dir):
+    found = default_run(read_alignment(data_dir / "dialects/phylip_strict_interleaved.phy"))
+    assert found.tables["models"]["note"].str.contains("so long").any()
+    assert split_of(found.trees["recommended"], "Bovine Mouse") in found.trees["recommended"].splits
+
+
 def test_the_turtles_amniotes_are_not_accused(dataset):
     alignment = dataset("turtle_chiari2012")
     found = default_run(alignment, Subsets(alignment.site_count, {}, 1), ["protopterus"])

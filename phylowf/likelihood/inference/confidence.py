@@ -26,8 +26,7 @@ def probit(share: float) -> float:
 def predictors(votes: Votes, split: int) -> dict[str, float]:
     """More of each can only raise the confidence."""
     least = min(own.get(split, 0.0) for own in votes.by_model.values())
-    mean = float(np.mean([own.get(split, 0.0) for own in votes.wary.values()]))
-    return {"voters": probit(votes.pooled(split)), "mean": probit(mean), "least": probit(least)}
+    return {"mean": probit(votes.pooled(split)), "least": probit(least)}
 
 
 class Rule(NamedTuple):

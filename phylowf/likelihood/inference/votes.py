@@ -50,7 +50,8 @@ class Votes:
 
         A tree's score is moved again by the change from the usual model, less the part of that
         change which chance could explain. Unlike support, this does not grow with the alignment
-        for a clade that the model has weakened.
+        for a clade that the model has weakened. A model that only mutes the sites, signal and noise
+        alike, has removed no bias, so the usual scores are first scaled down to its noise.
         """
         usual, found = self._evidence.scores[self._evidence.usual], {}
         for model, scores in self._evidence.scores.items():
@@ -59,7 +60,9 @@ class Votes:
             added, first = np.zeros(len(scores.trees)), scores.trees[0]
             for row, tree in enumerate(scores.trees):
                 if row and tree in usual.rows:
-                    change = scores.gains[row] - usual.lead(tree, first)
+                    own, before = scores.gains[row], usual.lead(tree, first)
+                    noise = deviation(own, self.weights), deviation(before, self.weights)
+                    change = own - before * min(noise[0] / max(noise[1], 1e-9), 1)
                     total, spread = change @ self.weights, deviation(change, self.weights)
                     added[row] = np.sign(total) * max(abs(total) - policy.SHIFT_Z * spread, 0)
             found[model] = self._support(model, self._totals[model] + added)
@@ -118,12 +121,15 @@ class Votes:
         One that differs by more is biased there or, if it sees recoded data, has lost the signal.
         The longer the alignment, the fewer are left. An average only steadies models of like merit,
         so data that pay for the hundreds of parameters of their own profiles leave just that model.
+        A fit with a flaw of its own has no vote.
         """
         recommended, found = self._evidence.recommended, self.comparison(split)
         if found is None or recommended.estimates_profiles:
             return [recommended]
         near = (m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z)
-        return [model for model in near if split not in self._biased_splits[model]]
+        flaws = self._evidence.flaws
+        sound = (m for m in near if {*flaws[m]} <= {*flaws[recommended]})
+        return [model for model in sound if split not in self._biased_splits[model]]
 
     @cached_property
     def wary(self) -> dict[Model, Support]:
