@@ -87,25 +87,26 @@ def beside_iqtree(matrix: str) -> Callable[[Path], Iterator[Row]]:
     return case
 
 
-def projected_speedup(folder: Path, cpu_s: float, cores: int) -> float:
+def projected_speedup(folder: Path, cores: int) -> float:
     """If each round's tasks were shared among the cores. All else counts as serial."""
     log = "".join(map(read_text, (folder / "results/data").glob("**/likelihood*.log")))
     rounds = [[*map(float, own.split(" + "))] for own in re.findall(r"\) took (.*) s", log)]
-    seconds = cpu_s - sum(map(sum, rounds))
+    whole = Cost(*read_json(folder / "cost.json")).wall_s
+    seconds = whole - sum(map(sum, rounds))
     for tasks in rounds:
         threads = min(max(cores // len(tasks), 1), MOST_THREADS)
         jobs = [0.0] * (cores // threads)
         for own in sorted(tasks, reverse=True):
             heapq.heapreplace(jobs, jobs[0] + own * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads))
         seconds += max(jobs)
-    return cpu_s / seconds
+    return whole / seconds
 
 
 def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
         row = stage_row(name, folder, problem_named(f"{name}.whole").alignment, [OLDER_SETS[name]])
         record("whole_groups.tsv", [*group_rows(name, folder / "results/data")])
-        yield row | {"speedup": projected_speedup(folder, row["cpu_s"], 64)}
+        yield row | {"speedup": projected_speedup(folder, 64)}
 
     case.__name__ = name
     return case
@@ -115,7 +116,7 @@ def simulated(taxa: int, sites: int) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
         tree = random_tree(taxa, random := generator(1, "stage", taxa))
         row = stage_row(case.__name__, folder, evolve(tree, sites, random, kappa=4, shape=0.5), [])
-        yield row | {"speedup": projected_speedup(folder, row["cpu_s"], 64)}
+        yield row | {"speedup": projected_speedup(folder, 64)}
 
     case.__name__ = f"{taxa}_taxa_{sites}_sites"
     return case

@@ -38,6 +38,8 @@ def test_the_console_is_brief_and_the_log_is_whole(example):
     lines = (example / "output.txt").read_text().splitlines()
     assert len(lines) <= 60
     assert any(re.search(r"\d+ of \d+ jobs] irbp: the likelihood stage", line) for line in lines)
+    assert "  Why: results/irbp/comparison/all/answers.md" in lines
+    lines = [line for line in lines if not line.startswith("  ")]
     assert lines[-4].startswith("irbp: the usual assumptions are violated")
     assert re.match(r"symbionts: .* \d+ artefacts?,", lines[-5])
     log = example / lines[-6].removeprefix("Full log: ")

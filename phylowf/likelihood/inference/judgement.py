@@ -164,8 +164,10 @@ class Judge:
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""
         sign = 1 if split in self.usual_tree.splits else -1
-        usual, support = self.usual, self.votes.wary
+        usual = self.usual
         kept = policy.KEPT_LEAD * max(sign * comparison.lead(usual), 0)
+        # A lead that was never the usual model's can shrink without being its bias.
+        support = self.votes.wary if kept else self.votes.by_model
         moving = [
             model
             for model in comparison.leads

@@ -11,6 +11,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from phylowf.arrays import Floats
 from phylowf.likelihood import policy
@@ -35,6 +36,9 @@ from phylowf.tree.tree import Tree
 
 _TREES_PER_TASK = 400  # of an enumeration
 _CELLS_PER_TASK = 100_000  # taxa times patterns, of the full fits that share a task
+_LOCAL_CELLS_PER_TASK = 15_000_000
+
+Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -235,9 +239,12 @@ class Planner:
         starts = [
             pool.known(model, tree) or tree for tree in trees if not pool.is_full(model, tree)
         ]
-        size = max(_CELLS_PER_TASK // (len(self._data.taxa) * len(self._data.weights)), 1)
-        batches = (starts[first : first + size] for first in range(0, len(starts), size))
+        batches = self._batches(starts, _CELLS_PER_TASK)
         yield from self._fits(task(kinds.full_fits, pool.ranking(model)[0], b) for b in batches)
+
+    def _batches(self, items: list[Item], cells: int) -> Iterator[list[Item]]:
+        size = max(cells // (len(self._data.taxa) * len(self._data.weights)), 1)
+        return (items[first : first + size] for first in range(0, len(items), size))
 
     def _general_fits(self, model: Model, trees: list[Tree], are_ranked: bool) -> Iterator[Task]:
         data, pool = self._data, self.pool
@@ -260,7 +267,8 @@ class Planner:
             unknown = [t for t in dict.fromkeys(trees) if self.pool.known(model, t) is None]
             if best.tree.is_resolved and not model.is_general:
                 unknown = [tree for tree in unknown if tree.is_resolved]
-                yield from self._fits([task(kinds.local_fits, best, unknown)] if unknown else [])
+                batches = self._batches(unknown, _LOCAL_CELLS_PER_TASK)
+                yield from self._fits(task(kinds.local_fits, best, own) for own in batches)
             yield from self._settle(model)
 
         yield from together(map(under, self._models))
