@@ -111,7 +111,7 @@ class Answers:
         for first, second in islice(pairs, _MOST_RIVALRIES):
             one, other = (f"{row.name} (confidence {_confidence(row)})" for row in (first, second))
             choice = f"do not decide between {one} and {other}"
-            if _word(first).endswith(("Yes", "yes")):
+            if _is_favoured(first):
                 choice = f"favour {one} over {other}"
             elif _word(first) != "Cannot tell":
                 choice = f"favour neither {one} nor {other}"
@@ -119,6 +119,12 @@ class Answers:
                 f"The groups {first.name} and {second.name} cannot both be clades. These data "
                 f"{choice}."
             )
+            also = [
+                f"{row.name} (confidence {_confidence(row)})"
+                for row in named.itertuples()
+                if _is_favoured(row) and row.split != first.split and _is_favoured(first)
+            ]
+            opening += f" They also favour {in_prose(also, _MOST_LISTED)}." if also else ""
             yield " ".join(filter(None, [opening, *self._why_not(first, second)]))
 
     def _why_not(self, favoured: Any, row: Any) -> Iterator[str]:
@@ -139,8 +145,11 @@ class Answers:
             without += (
                 f", and that for {favoured.name} is {_percent(other['support_without'].iloc[0])}"
             )
-        yield f"Without those sites, its support under {model} is {without}."
-        yield self._composition(row)
+        yield (
+            "When only the other sites' log-likelihoods are resampled, its support under "
+            f"{model} is {without}."
+        )
+        yield self._composition(row, f"the support for {row.name} on all sites")
 
     def _text(self, row: Any) -> str:
         if pd.isna(row.lead_recommended):
@@ -154,7 +163,7 @@ class Answers:
             judgement = _BLAMING.get(row.status, f"{judgement}, leaving aside")
             judgement += f" {self._few(row)}"
             middle = [row.reason, self._places(row), _cap(row), *numbers]
-        opening = f"{judgement} (confidence {_confidence(row)})."
+        opening = f"{judgement} (confidence that it is a true clade: {_confidence(row)})."
         closing = self._composition(row), self._place_in_tree(row)
         return " ".join(filter(None, [opening, *middle, *closing]))
 
@@ -189,7 +198,7 @@ class Answers:
         if own["outliers"].fillna("").any():
             yield "--analyse all,all.masked"
 
-    def _composition(self, row: Any) -> str:
+    def _composition(self, row: Any, result: str = "this result") -> str:
         """Whether composition matters to a clade, unless its reason has blamed composition."""
         if row.doubt == Doubt.COMPOSITION:
             return ""
@@ -205,23 +214,26 @@ class Answers:
         if change > _SLIGHT_SUPPORT_CHANGE:
             effect = f"{allowing} gives support of {_span(row, made)} in place of {usual}%"
             if not is_tested or abs(row.shift_z) >= policy.SHIFT_Z:
-                return f"Composition may play a part: {effect}{z}."
+                return f"Composition may play a part in {result}: {effect}{z}."
             return (
-                f"Composition does not explain this result: {effect}, and changes the lead in "
+                f"Composition does not explain {result}: {effect}, and changes the lead in "
                 f"log-likelihood by no more than sampling error{z}."
             )
         effect = (
             f"changes the support by at most {points}" if change else "leaves the support as it is"
         )
+        recoded = getattr(row, "support_recoded", usual)
+        lower = f" Recoding, which also discards signal, gives support of {_percent(recoded)}."
+        lower *= usual - recoded > _SLIGHT_SUPPORT_CHANGE
         # Support can stay at 100 while most of the lead goes.
         sign = 1 if row.lead_usual > 0 else -1
         least = min((getattr(row, f"lead_{own}") for own in made), key=lambda lead: sign * lead)
         if sign * (row.lead_usual - least) > max(abs(row.lead_usual) / 2, _SLIGHT_LEAD_CHANGE):
             return (
-                f"Composition does not decide this result: {allowing} {effect}, although the lead "
-                f"in log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}{z}."
+                f"Composition does not decide {result}: {allowing} {effect}, although the lead "
+                f"in log-likelihood goes from {row.lead_usual:z,.1f} to {least:z,.1f}{z}.{lower}"
             )
-        return f"Composition does not explain this result: {allowing} {effect}."
+        return f"Composition does not explain {result}: {allowing} {effect}."
 
     def _support(self, row: Any) -> str:
         verdict = self.verdict
@@ -310,6 +322,10 @@ def _word(row: Any) -> str:
         return "Probably not"
     is_likely = row.confidence >= 100 * RECOVERED_FROM and row.doubt not in _UNDECIDABLE
     return "Probably yes" if is_likely else "Cannot tell"
+
+
+def _is_favoured(row: Any) -> bool:
+    return _word(row) in ("Yes", "Probably yes")
 
 
 def _cap(row: Any) -> str:

@@ -196,8 +196,8 @@ def _tree(verdict: Verdict) -> str:
     ]
     return (
         f"{origin}. It differs in {changed} from the tree of the usual model, {usual}, and the "
-        f"two agree without {in_prose(moved, 4)}. Under {model}, the AU test {rejects} the usual "
-        f"tree as a whole ({p_value(verdict.p_au)})."
+        f"two agree after pruning {in_prose(moved, 4)}. Under {model}, the AU test {rejects} the "
+        f"usual tree as a whole ({p_value(verdict.p_au)})."
     )
 
 

@@ -194,6 +194,7 @@ def test_two_named_clades_that_exclude_each_other_get_one_answer(confidences, wo
     rows += [clade("AB", "unsettled", confidences[0], "one"), clade("EF", name="apart")]
     (sentence,) = verdict(rows).rivalries
     assert words in sentence
+    assert ("They also favour apart (confidence 99%)." in sentence) == (confidences[0] == 90)
 
 
 def test_an_untested_clade_gets_its_reason_alone():
