@@ -61,7 +61,7 @@ class Votes:
             for row, tree in enumerate(scores.trees):
                 if row and tree in usual.rows:
                     own, before = scores.gains[row], usual.lead(tree, first)
-                    noise = deviation(own, self.weights), deviation(before, self.weights)
+                    noise = [float(deviation(gains, self.weights)) for gains in (own, before)]
                     change = own - before * min(noise[0] / max(noise[1], 1e-9), 1)
                     total, spread = change @ self.weights, deviation(change, self.weights)
                     added[row] = np.sign(total) * max(abs(total) - policy.SHIFT_Z * spread, 0)
