@@ -68,5 +68,9 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
 
 def shares(size: int, per_thread: int = 1) -> list[range]:
     """The numbers below `size`, in equal runs for the threads. More runs even out unequal work."""
-    count = 1 if _count == 1 else max(min(_count * per_thread, size), 1)
+    return runs(size, 1 if _count == 1 else max(min(_count * per_thread, size), 1))
+
+
+def runs(size: int, count: int) -> list[range]:
+    """The numbers below `size`, in so many equal runs."""
     return [range(*ends) for ends in pairwise(size * n // count for n in range(count + 1))]

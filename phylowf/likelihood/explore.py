@@ -14,7 +14,7 @@ from phylowf.likelihood.models.kinds import Rates
 from phylowf.likelihood.optimise.maximise import QUICK
 from phylowf.likelihood.reinsertion import long_branches, reinserted, unusual_composition
 from phylowf.likelihood.screen import Screen
-from phylowf.likelihood.search import Step, plainly, search_from
+from phylowf.likelihood.search import START, Step, plainly, search_from
 from phylowf.parsimony.characters import Characters
 from phylowf.parsimony.fitch import Bits
 from phylowf.parsimony.fitch_search import fitch_tree
@@ -111,7 +111,7 @@ def search(
     found = [search_from(start, data, step)]
     end = found[0][0]
     if number in _OUTLYING and (tree := _with_outlying_apart(number, end, data)) != end.tree:
-        found.append(search_from(fit_like(end, data, tree, QUICK), data, step, [end.tree]))
+        found.append(search_from(fit_like(end, data, tree, START), data, step, [end.tree]))
     for general in models[1:]:
         nested = fit_nesting(general, data, end if number % 2 else start, QUICK)
         found.append(search_from(nested, data, step))
@@ -135,7 +135,7 @@ def search_again(
         )
         if tree in (fit.tree, *ends):
             return Exploration()
-        fit = fit_like(fit, data, tree, QUICK)
+        fit = fit_like(fit, data, tree, START)
     return Exploration.of([search_from(fit, data, step, ends)])
 
 

@@ -63,6 +63,7 @@ CLEAR_LOSS = 3.0  # a move that lost this much is not tried again
 # A local refit stops when it gains less than this share of its distance from the current tree.
 SEARCH_SLACK, RIVAL_SLACK, CROSS_SLACK, RESTART_SLACK = 0.2, 0.04, 0.02, 0.05
 WHOLE_SLACK = 0.05  # likewise for a search's fit of the whole tree, under profiles
+START_SLACK = 0.02  # and for the fit of a tree from which a further search starts
 NEAR_MISSES = {"general": (24, 12.0), "other": (6, 4.0)}  # how many are refitted, from how far
 BRANCH_RESTARTS = 4
 SPR_RADIUS = 7  # branches, for subtrees that are neither long nor unusual in composition
@@ -81,7 +82,9 @@ RIVAL_SEARCHES, RIVALS_FITTED, OTHERS_FITTED, CHALLENGERS = 24, 60, 10, 4
 MOST_REOPENINGS = 12  # when a rival proves better than the best tree
 MOST_CONSENSUSES = 3  # that are scored in turn, since each adds trees to the votes
 MOST_TESTED = 300  # trees, by SH and AU
+MOST_LISTED_TIPS = 200_000  # in one model's screened trees in `topologies.tsv`
 OTHER_ROOTS, TREES_PER_ROOT = 3, 4
+FAR_SPLITS = 3  # another model's best tree with more new splits than this gets a full fit
 
 # Resampling: between these numbers of replicates, as far as so many draws allow.
 REPLICATES, REPLICATE_DRAWS = (4000, 1000), 8_000_000

@@ -26,6 +26,7 @@ from phylowf.tree.search import improved
 from phylowf.tree.tree import Tree
 
 _CAREFUL = Stopping(policy.CAREFUL_TOLERANCE, policy.CAREFUL_STEPS)
+START = QUICK._replace(slack=policy.START_SLACK)
 
 # What each move gained when it was last tried, by the move and the place that it left.
 Memory = dict[tuple[Move, int], float]

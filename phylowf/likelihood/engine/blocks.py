@@ -342,7 +342,9 @@ def _meet(
         power = power_of_two(load_line(block.exponents, (last, n)) - reference)
         if turns:
             for lane in range(lanes):
-                block.lines[0, lane] = values[np.uint32(entries.patterns[at + lane])]
+                pattern = entries.patterns[at + lane]
+                is_taken = pattern >= patterns[0] and pattern < patterns[1]
+                block.lines[0, lane] = values[np.uint32(pattern)] * is_taken
             store(block.messages, (last, n), outside * (load_line(block.lines, 0) * power))
         else:
             store(block.lines, 0, column_sums(outside * message) * power)

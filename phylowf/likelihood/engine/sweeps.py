@@ -1,5 +1,6 @@
 """The two passes of `blocks.sweep`, divided among threads so that no two add to one number."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from phylowf.arrays import Floats
 from phylowf.likelihood.engine.blocks import Block, Entries, sweep
 from phylowf.likelihood.engine.traversals import Traversals
-from phylowf.threads import in_parallel, shares
+from phylowf.threads import in_parallel, runs, shares
+
+_ENOUGH_PIECES, _FEWEST_PATTERNS = 16, 2000
 
 
 class Sweeps(NamedTuple):
@@ -30,10 +33,15 @@ class Sweeps(NamedTuple):
         """The derivatives by the matrices of the sum of `likelihoods` times these weights."""
         values = np.zeros((len(weights), weights.shape[1] + 1))
         values[:, :-1] = weights
-        gradient, patterns = np.zeros_like(self.matrices), range(weights.shape[1])
-        by_class = shares(len(self.entries.starts) - 1, per_thread=4)
-        in_parallel(lambda own: self._run(own, patterns, values, gradient), by_class)
-        return gradient
+        patterns, classes = weights.shape[1], len(self.entries.starts) - 1
+        # Few classes would leave threads idle, so runs of patterns get sums of their own.
+        count = max(min(_ENOUGH_PIECES // classes, patterns // _FEWEST_PATTERNS), 1)
+        sums = np.zeros((count, *self.matrices.shape), self.matrices.dtype)
+        pieces = product(
+            shares(classes, per_thread=4), zip(runs(patterns, count), sums, strict=True)
+        )
+        in_parallel(lambda own: self._run(own[0], own[1][0], values, own[1][1]), [*pieces])
+        return sums[0] if count == 1 else sums.sum(axis=0)
 
     def _run(self, classes: range, patterns: range, values: Floats, gradient: Floats) -> None:
         block = Block.for_this_thread(self.traversals, self.entries.leaves, self.matrices)

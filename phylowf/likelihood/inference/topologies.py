@@ -1,9 +1,11 @@
-"""The table of every tree that was fitted."""
+"""The table of the trees that were fitted."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import pandas as pd
 
+from phylowf.likelihood import policy
 from phylowf.likelihood.explore import Ranked
 from phylowf.likelihood.fit import Fit
 from phylowf.tree.newick import topology
@@ -33,9 +35,10 @@ def topology_table(
         table = pd.DataFrame([best, *sorted(others, key=lambda row: -round(row.score, 5))])
         table["delta"] = (best.score - table["score"]).clip(lower=0)
         table["label"] = [labels.get((best.model, tree), "") for tree in table["tree"]]
-        tables.append(table)
+        is_leading = table.index < policy.MOST_LISTED_TIPS // len(best.tree.taxa)
+        tables.append(table[is_leading | table["is_full"] | (table["label"] != "")])
     table = pd.concat(tables, ignore_index=True)
     table["log_likelihood"] = table["score"] + table["penalty"]
-    table["tree"] = table["tree"].map(topology)
+    table["tree"] = table["tree"].map(cache(topology))
     table["fit"] = table["is_full"].map({True: "full", False: "screen"})
     return table[_COLUMNS]

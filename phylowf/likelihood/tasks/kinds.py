@@ -25,6 +25,7 @@ from phylowf.likelihood.models import Model
 from phylowf.likelihood.neighbourhood import Neighbourhood
 from phylowf.likelihood.optimise.maximise import FULL, QUICK
 from phylowf.likelihood.search import (
+    START,
     LikelihoodScorer,
     Memory,
     Rules,
@@ -113,9 +114,9 @@ def neighbours(runner: Runner, best: Fit) -> tuple[list[Fit], Memory]:
     return worth_keeping(scorer.neighbours, best, runner.data), scorer.memory
 
 
-def local_fits(runner: Runner, best: Fit, trees: Sequence[Tree]) -> list[Fit]:
-    """Of trees that another model has found, refitted where they differ from this one's best."""
-    near = Neighbourhood(best, runner.data)
+def local_fits(runner: Runner, base: Fit, trees: Sequence[Tree]) -> list[Fit]:
+    """Of trees that another model has found, refitted where they differ from a fitted one."""
+    near = Neighbourhood(base, runner.data)
     fits = near.refitted(dict.fromkeys(map(runner.data.rooted, trees)), policy.CROSS_SLACK)
     return [fit.without_history() for fit in fits]
 
@@ -130,10 +131,10 @@ def constrained_search(
         known: The best fit so far that the constraint allows.
     """
     data = runner.data
-    starts = [continued(known.with_history_of(best), data, QUICK)] if known else []
+    starts = [with_shared_values(known, best, data, START)] if known else []
     for tree in dict.fromkeys(forced(best.tree, constraint)) if constraint.required else ():
         if known is None or tree != known.tree:
-            starts.append(fit_like(best, data, tree, QUICK))
+            starts.append(fit_like(best, data, tree, START))
     state = SearchState(max(starts, key=lambda fit: fit.score), (), memory, best.tree)
     rules = Rules(False, constraint, -policy.LEAST_GAIN, keeps_neighbours=True)
     state, met = hill_climb(state, rules, runner.step)
@@ -151,12 +152,17 @@ def search_without(runner: Runner, best: Fit, masked: Sequence[Stretch]) -> Tree
 
 
 def rerooted_scores(runner: Runner, fits: Sequence[Fit], anchor: int) -> list[Floats]:
-    """Each fit's pattern scores when it is fitted again with the root beside another taxon."""
-    data = runner.data.anchored_at(anchor)
+    """Each fit's pattern scores when it is fitted again with the root beside another taxon.
+
+    Args:
+        fits: Of the tree that is tested, and then of the best ones.
+    """
+    data, gap = runner.data.anchored_at(anchor), fits[1].score - fits[0].score
+    stopping = QUICK._replace(tolerance=max(QUICK.tolerance, policy.FULL_SLACK * gap))
     refits = [
         fit_general(fit.model, data, fit.tree, runner.seed)
         if fit.model.is_general
-        else fit_like(fit, data, fit.tree)
+        else fit_like(fit, data, fit.tree, stopping)
         for fit in fits
     ]
     return [fit.pattern_scores(data) for fit in refits]

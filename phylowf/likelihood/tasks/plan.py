@@ -11,6 +11,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from phylowf.arrays import Floats
@@ -256,19 +257,26 @@ class Planner:
                 yield task(kinds.general_fit, model, tree, known, starts)
 
     def _exchange(self, trees: Sequence[Tree]) -> Plan[None]:
-        """Fit some trees under every model, each at least where it differs from that one's best."""
-        best_trees = [self.pool.best(model).tree for model in self._models]
+        """Fit some trees under every model, each where it differs from the nearest best tree."""
+        pool, trees = self.pool, list(dict.fromkeys(trees))
+        best_trees = list(dict.fromkeys(pool.best(model).tree for model in self._models))
 
         def under(model: Model) -> Plan[None]:
-            if model in self._judges or model.is_general:
-                wanted = [tree for tree in trees if tree in best_trees]
-                yield from self._fully(model, wanted)
-            best = self.pool.best(model)
-            unknown = [t for t in dict.fromkeys(trees) if self.pool.known(model, t) is None]
-            if best.tree.is_resolved and not model.is_general:
-                unknown = [tree for tree in unknown if tree.is_resolved]
-                batches = self._batches(unknown, _LOCAL_CELLS_PER_TASK)
-                yield from self._fits(task(kinds.local_fits, best, own) for own in batches)
+            is_reported, own = model in self._judges or model.is_general, pool.best(model).tree
+            wanted = [tree for tree in trees if tree in best_trees]
+            far = [tree for tree in wanted if _distance(tree, own) > policy.FAR_SPLITS]
+            yield from self._fully(model, wanted if is_reported else far)
+            bases = [pool.best(model).tree, *(t for t in best_trees if pool.is_full(model, t))]
+            bases = [] if model.is_general else [tree for tree in bases if tree.is_resolved]
+            by_base: dict[Tree, list[Tree]] = {}
+            for tree in trees if bases else ():
+                if tree.is_resolved and pool.known(model, tree) is None:
+                    by_base.setdefault(min(bases, key=partial(_distance, tree)), []).append(tree)
+            yield from self._fits(
+                task(kinds.local_fits, pool.fit(model, base), batch)
+                for base, near in by_base.items()
+                for batch in self._batches(near, _LOCAL_CELLS_PER_TASK)
+            )
             yield from self._settle(model)
 
         yield from together(map(under, self._models))
@@ -312,9 +320,7 @@ class Planner:
             self._searched.add((model, best.tree, constraint))
             known = pool.best_under(model, constraint)
             # With a split that one NNI gives, nothing nearer to the best tree could be found.
-            is_nearest = (
-                known and constraint.required and len(known.tree.splits - best.tree.splits) < 2
-            )
+            is_nearest = known and constraint.required and _distance(known.tree, best.tree) < 2
             if best.tree.is_resolved and not is_nearest and (known or constraint.required):
                 memory = self._memories.get((model, best.tree), {})
                 tasks.append(task(kinds.constrained_search, best, memory, constraint, known))
@@ -414,13 +420,17 @@ def best_trees(data: Data, models: Sequence[Model], seed: int = 1, searches: int
     return planner.pool
 
 
+def _distance(tree: Tree, other: Tree) -> int:
+    return len(tree.splits - other.splits)
+
+
 def _by_score(row: Ranked) -> tuple[float, tuple[int, ...]]:
     return -row.score, row.tree.clades
 
 
 def _repays_search(model: Model, scores: Scores, row: int) -> bool:
     """Under the costly profiles, a rival that is far behind does not, nor an NNI that is level."""
-    is_nni = len(scores.trees[row].splits - scores.trees[0].splits) == 1
+    is_nni = _distance(scores.trees[row], scores.trees[0]) == 1
     least, most = policy.SEARCHED_Z
     return not model.profiles or (scores.z[row] < most and (scores.z[row] >= least or not is_nni))
 
