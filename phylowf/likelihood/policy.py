@@ -111,7 +111,8 @@ FEWEST_DECISIVE_SITES = 50  # with data on all four sides of a robust clade's br
 MOST_CONFIDENCE_IN_DOUBT = 0.9  # where that rule, or another, forbids `robust`
 # A model shows a bias if it moves a lead by so many deviations, leaves at most this share of it,
 # and changes the extrapolated support by this much.
-SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 2.0, 0.5, 0.15
+SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 1.0, 0.5, 0.15
+CHANCE_Z = 2.0  # deviations of a shift that are not extrapolated
 FREE_MOVE_LOSS = 3.0  # a rival this near, or within CRITICAL_Z, is one that missing data allow
 DISAGREEMENT = 0.4  # between two analyses' support
 

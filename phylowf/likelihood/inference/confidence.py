@@ -25,8 +25,10 @@ def probit(share: float) -> float:
 
 def predictors(votes: Votes, split: int) -> dict[str, float]:
     """More of each can only raise the confidence."""
-    least = min(own.get(split, 0.0) for own in votes.by_model.values())
-    return {"mean": probit(votes.pooled(split)), "least": probit(least)}
+    mean = votes.pooled(split)
+    least = min(own.get(split, 0.0) for model, own in votes.wary.items() if not model.is_recoded)
+    recoded = mean if votes.recoded is None else votes.recoded.get(split, 0.0)
+    return {"mean": probit(mean), "least": probit(least), "recoded": probit(recoded)}
 
 
 class Rule(NamedTuple):

@@ -17,6 +17,7 @@ from phylowf.likelihood.inference.scores import deviation
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.inference.votes import Votes
 from phylowf.likelihood.models import Model
+from phylowf.tree.constraints import are_compatible
 from phylowf.tree.tree import Tree
 from phylowf.verdict.status import (
     ACCUSED_BELOW,
@@ -140,26 +141,38 @@ class Judge:
             doubt = Doubt.INCOMPLETE if self.evidence.lacking else Doubt.FLAWED_FIT
         if doubt in FORBIDDING:
             confidence = min(confidence, policy.MOST_CONFIDENCE_IN_DOUBT)
-        status = self._status(split, confidence, cause, doubt)
+        status = self._status(split, votes, confidence, cause, doubt)
         cause = cause if doubt not in (None, Doubt.INCOMPLETE, Doubt.FLAWED_FIT) else ""
         return Clade(
             split, comparison, confidence, status, cause, doubt, influence, sites, unrelated
         )
 
-    def _status(self, split: int, confidence: float, cause: str, doubt: Doubt | None) -> Status:
+    def _status(
+        self, split: int, votes: Votes, confidence: float, cause: str, doubt: Doubt | None
+    ) -> Status:
         """The AU test's `rejected` is not given here."""
         in_usual, in_recommended = split in self.usual_tree.splits, split in self.tree.splits
+        is_corroborated = in_usual != in_recommended and not self._recoded_dissent(split, votes)
         if in_usual and cause not in ("", "missing"):
-            if not in_recommended and confidence < ARTEFACT_BELOW:
+            if is_corroborated and confidence < ARTEFACT_BELOW:
                 return Status.ARTEFACT
             if confidence < ACCUSED_BELOW:
                 return Status.SUSPECT
         if in_recommended and in_usual and doubt is None:
             return Status.ROBUST
-        is_new = in_recommended and not in_usual
+        is_new = is_corroborated and in_recommended
         if is_new and confidence >= RECOVERED_FROM and doubt not in FORBIDDING:
             return Status.RECOVERED
         return Status.UNSETTLED
+
+    def _recoded_dissent(self, split: int, votes: Votes) -> bool:
+        """Whether recoded data keep the usual tree here.
+
+        The richer models all take drift along one axis, and where that is wrong they err together.
+        """
+        usual, recoded = self.usual_tree.splits, votes.recoded or {}
+        kept = (own for own in usual if recoded.get(own, 0.0) > 0.5)
+        return any(own == split or not are_compatible(own, split) for own in kept)
 
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""

@@ -44,6 +44,10 @@ class Votes:
         """Each one's bootstrap support."""
         return {model: self._support(model, totals) for model, totals in self._totals.items()}
 
+    @property
+    def recoded(self) -> Support | None:
+        return next((own for model, own in self.by_model.items() if model.is_recoded), None)
+
     @cached_property
     def extrapolated(self) -> dict[Model, Support]:
         """Each richer model's support if as much bias remained as it has removed.
@@ -64,7 +68,7 @@ class Votes:
                     noise = [float(deviation(gains, self.weights)) for gains in (own, before)]
                     change = own - before * min(noise[0] / max(noise[1], 1e-9), 1)
                     total, spread = change @ self.weights, deviation(change, self.weights)
-                    added[row] = np.sign(total) * max(abs(total) - policy.SHIFT_Z * spread, 0)
+                    added[row] = np.sign(total) * max(abs(total) - policy.CHANCE_Z * spread, 0)
             found[model] = self._support(model, self._totals[model] + added)
         return found
 

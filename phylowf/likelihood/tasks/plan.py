@@ -37,7 +37,7 @@ from phylowf.tree.tree import Tree
 
 _TREES_PER_TASK = 400  # of an enumeration
 _CELLS_PER_TASK = 100_000  # taxa times patterns, of the full fits that share a task
-_LOCAL_CELLS_PER_TASK = 15_000_000
+_PATTERNS_PER_TASK = 300_000  # summed over the local fits that share a task
 
 Item = TypeVar("Item")
 
@@ -230,7 +230,8 @@ class Planner:
 
     def _fully(self, model: Model, trees: Iterable[Tree], are_ranked: bool = False) -> Plan[None]:
         """Give these trees full fits, if they lack them."""
-        pool, trees = self.pool, list(dict.fromkeys(map(self._data.rooted, trees)))
+        pool, data = self.pool, self._data
+        trees = list(dict.fromkeys(map(data.rooted, trees)))
         if model.is_general:
             yield from self._fits(self._general_fits(model, trees, are_ranked))
             return
@@ -240,12 +241,8 @@ class Planner:
         starts = [
             pool.known(model, tree) or tree for tree in trees if not pool.is_full(model, tree)
         ]
-        batches = self._batches(starts, _CELLS_PER_TASK)
+        batches = _batches(starts, _CELLS_PER_TASK // len(data.taxa) // len(data.weights))
         yield from self._fits(task(kinds.full_fits, pool.ranking(model)[0], b) for b in batches)
-
-    def _batches(self, items: list[Item], cells: int) -> Iterator[list[Item]]:
-        size = max(cells // (len(self._data.taxa) * len(self._data.weights)), 1)
-        return (items[first : first + size] for first in range(0, len(items), size))
 
     def _general_fits(self, model: Model, trees: list[Tree], are_ranked: bool) -> Iterator[Task]:
         data, pool = self._data, self.pool
@@ -260,6 +257,8 @@ class Planner:
         """Fit some trees under every model, each where it differs from the nearest best tree."""
         pool, trees = self.pool, list(dict.fromkeys(trees))
         best_trees = list(dict.fromkeys(pool.best(model).tree for model in self._models))
+        # Each task passes over the whole tree, which only enough local fits repay.
+        size = max(_PATTERNS_PER_TASK // len(self._data.weights), len(self._data.taxa) // 2)
 
         def under(model: Model) -> Plan[None]:
             is_reported, own = model in self._judges or model.is_general, pool.best(model).tree
@@ -275,7 +274,7 @@ class Planner:
             yield from self._fits(
                 task(kinds.local_fits, pool.fit(model, base), batch)
                 for base, near in by_base.items()
-                for batch in self._batches(near, _LOCAL_CELLS_PER_TASK)
+                for batch in _batches(near, size)
             )
             yield from self._settle(model)
 
@@ -418,6 +417,11 @@ def best_trees(data: Data, models: Sequence[Model], seed: int = 1, searches: int
     planner = Planner(data, models, Hypotheses(), searches)
     Runner(data, seed).finish(planner.best_trees())
     return planner.pool
+
+
+def _batches(items: list[Item], size: int) -> Iterator[list[Item]]:
+    size = max(size, 1)
+    return (items[first : first + size] for first in range(0, len(items), size))
 
 
 def _distance(tree: Tree, other: Tree) -> int:
