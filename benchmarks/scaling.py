@@ -20,12 +20,13 @@ from phylowf.likelihood.engine.pruning import prune
 from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.explore import starting_tree
-from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree
+from phylowf.likelihood.fit import Fit, fit_nesting, fit_tree, fitter_for
 from phylowf.likelihood.models import BH_G, GTR_G, model_named
 from phylowf.likelihood.models.gamma import GAMMA_RATES
-from phylowf.likelihood.models.nucleotide.fitting import evaluated, problem_of
+from phylowf.likelihood.models.nucleotide.fitting import problem_of
 from phylowf.likelihood.models.nucleotide.maximise import maximise
 from phylowf.likelihood.models.nucleotide.starts import plain_start
+from phylowf.likelihood.models.surface import Surface
 from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
 from phylowf.likelihood.search import search_from
 from phylowf.seeds import generator
@@ -41,13 +42,15 @@ def row(case: str, value: float, target: str = "") -> Row:
 
 
 def evaluation(taxa: int, patterns: int) -> tuple[float, float]:
-    """Seconds for BH+G's likelihood and gradient, and the pruning kernel's operations a second."""
+    """Seconds for BH+G's likelihood and gradient, in the engine that fits data of this size; and
+    the operations a second of the compiled loop's kernel."""
     random = generator(1, "scaling", taxa, patterns)
     tree = random_tree(taxa, random)
     symbols = random.choice(np.frombuffer(b"ACGT", np.uint8), (taxa, patterns))
     (part,) = Data.of(Alignment(tree.taxa, symbols)).parts
     problem, start = problem_of(BH_G, part.sites, tree.parents), plain_start(BH_G, part, tree)
-    seconds = timed(lambda: evaluated(problem, start), 30)[0]
+    evaluate = Surface(fitter_for(BH_G, part), tree).near(start, np.float32, 0.0)[1]
+    seconds = timed(lambda: evaluate(start), 30)[0]
     pruning = maximise(problem, start, start, start, EVALUATE).pruning
     # A leaf takes a 4 x 4 product each way; an inner node three, and four products of vectors.
     operations = len(part.patterns.weights) * GAMMA_RATES * (60 * taxa + 104 * (taxa - 1))

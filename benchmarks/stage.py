@@ -7,12 +7,13 @@ import heapq
 import math
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.artefacts import group_rows
-from benchmarks.corpus import OLDER_SETS, problem_named
+from benchmarks.corpus import Problem, problem_named
 from benchmarks.measure import Cost, Row, main, record, run
 from benchmarks.programs import iqtree_search
 from phylowf.alignment.alignment import Alignment
@@ -20,8 +21,8 @@ from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.read import write_fasta
 from phylowf.files.text import read_json, read_text, write_json
 from phylowf.seeds import generator
-from phylowf.studies.sequences import evolve, random_tree
-from phylowf.workflow.forecast import MOST_THREADS
+from phylowf.studies.convergence import evolve_drifting, random_scenario
+from phylowf.workflow.forecast import MOST_THREADS, ROUNDS
 from phylowf.workflow.record import Plan
 
 MATRICES = ("ratites", "gnetales", "vertebrates_1", "arachnids", "spirurina", "insects")
@@ -47,11 +48,27 @@ def kept_cost(path: Path, measure: Callable[[], Cost]) -> Cost:
     return Cost(*read_json(path))
 
 
+def command_for(outgroup: Sequence[str]) -> list[object]:
+    command = [Path(sys.executable).with_name("phylowf"), "run", "in.fasta", "--name", "data"]
+    return [*command, "--cores", 1, *(["--outgroup", ",".join(outgroup)] if outgroup else [])]
+
+
+def further_clade(folder: Path, problem: Problem) -> float:
+    """The share of a finished run's cost that a question about two random taxa adds."""
+    ingroup = [name for name in problem.alignment.taxa if name not in problem.outgroup]
+    pair = generator(1, "further clade").choice(ingroup, 2, replace=False)
+    command = [*command_for(problem.outgroup), "--clade", f"pair={','.join(pair)}"]
+
+    def asked() -> Cost:
+        return run(command, Path(shutil.copytree(folder, folder / "asked")))
+
+    cost = kept_cost(folder / "asked.json", asked)
+    return cost.cpu_s / Cost(*read_json(folder / "cost.json")).cpu_s
+
+
 def stage_row(case: str, folder: Path, sites: Alignment, outgroup: Sequence[str]) -> Row:
     write_fasta(folder / "in.fasta", sites)
-    command = [Path(sys.executable).with_name("phylowf"), "run", "in.fasta", "--name", "data"]
-    command += ["--cores", 1, *(["--outgroup", ",".join(outgroup)] if outgroup else [])]
-    cost = kept_cost(folder / "cost.json", lambda: run(command, folder))
+    cost = kept_cost(folder / "cost.json", lambda: run(command_for(outgroup), folder))
     forecast = Plan.from_json(read_json(folder / "results/data/work/plans.json")["all"]).forecast
     verdict = read_json(folder / "results/data/comparison/all/verdict.json")
     return {
@@ -81,32 +98,41 @@ def beside_iqtree(matrix: str) -> Callable[[Path], Iterator[Row]]:
                 peer.folder / "piqtree.json", lambda: run([python, "-c", code], folder)
             )
             row["iqtree3_s"] = newer.cpu_s
-        yield row | {"share": row["cpu_s"] / peer.cost.cpu_s}
+        row["share"] = row["cpu_s"] / peer.cost.cpu_s
+        yield row | {"further_clade": further_clade(folder, problem)}
 
     case.__name__ = matrix
     return case
 
 
-def projected_speedup(folder: Path, cores: int) -> float:
-    """If each round's tasks were shared among the cores. All else counts as serial."""
+def task_measures(folder: Path, cores: int = 64) -> Row:
+    """The longest task, and the speed-up if each round's were shared among the cores.
+
+    All else counts as serial, and the rounds that the last job runs have only its threads.
+    """
     log = "".join(map(read_text, (folder / "results/data").glob("**/likelihood*.log")))
-    rounds = [[*map(float, own.split(" + "))] for own in re.findall(r"\) took (.*) s", log)]
-    whole = Cost(*read_json(folder / "cost.json")).wall_s
-    seconds = whole - sum(map(sum, rounds))
-    for tasks in rounds:
-        threads = min(max(cores // len(tasks), 1), MOST_THREADS)
-        jobs = [0.0] * (cores // threads)
+    rounds: dict[int, list[float]] = {}
+    for number, tasks in re.findall(r"round (\d+) \(.*\) took (.*) s", log):
+        rounds.setdefault(int(number), []).extend(map(float, tasks.split(" + ")))
+    whole = Cost(*read_json(folder / "cost.json")).cpu_s
+    seconds = whole - sum(map(sum, rounds.values()))
+    for number, tasks in rounds.items():
+        usable = cores if number <= ROUNDS else MOST_THREADS
+        threads = min(max(usable // len(tasks), 1), MOST_THREADS)
+        jobs = [0.0] * (usable // threads)
         for own in sorted(tasks, reverse=True):
             heapq.heapreplace(jobs, jobs[0] + own * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads))
         seconds += max(jobs)
-    return whole / seconds
+    return {"longest_task_s": max(map(max, rounds.values())), "speedup": whole / seconds}
 
 
 def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
-        row = stage_row(name, folder, problem_named(f"{name}.whole").alignment, [OLDER_SETS[name]])
+        problem = problem_named(f"{name}.whole")
+        row = stage_row(name, folder, problem.alignment, problem.outgroup)
         record("whole_groups.tsv", [*group_rows(name, folder / "results/data")])
-        yield row | {"speedup": projected_speedup(folder, 64)}
+        asked = further_clade(folder, problem) if name == WHOLE_SETS[0] else math.nan
+        yield row | task_measures(folder) | {"further_clade": asked}
 
     case.__name__ = name
     return case
@@ -114,9 +140,10 @@ def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
 
 def simulated(taxa: int, sites: int) -> Callable[[Path], Iterator[Row]]:
     def case(folder: Path) -> Iterator[Row]:
-        tree = random_tree(taxa, random := generator(1, "stage", taxa))
-        row = stage_row(case.__name__, folder, evolve(tree, sites, random, kappa=4, shape=0.5), [])
-        yield row | {"speedup": projected_speedup(folder, 64)}
+        """With profiles and drift, since data that fit the usual model cost a third as much."""
+        scenario = random_scenario(taxa, random := generator(1, "stage", taxa), drift=1.0)
+        row = stage_row(case.__name__, folder, evolve_drifting(scenario, sites, DNA, random), [])
+        yield row | task_measures(folder)
 
     case.__name__ = f"{taxa}_taxa_{sites}_sites"
     return case

@@ -43,7 +43,9 @@ def changed_runs(problem: Problem) -> Iterator[tuple[str, Statuses]]:
     )
     yield "Another seed", statuses(problem, seed=2)
     yield "Other names", statuses(replace(problem, alignment=renamed, outgroup=outgroup))
-    yield "Shuffled columns", statuses(replace(problem, alignment=shuffled))
+    is_framed = problem.data.framed is not problem.data
+    case = "Shuffled columns, which hide reading frames" if is_framed else "Shuffled columns"
+    yield case, statuses(replace(problem, alignment=shuffled))
     yield "No outgroup", statuses(replace(problem, outgroup=[]))
 
 

@@ -260,17 +260,16 @@ class Data:
         if len(strata) > MOST_STRATA:
             raise UserError(f"There are more than {MOST_STRATA} strata. Pool some of them.")
 
-        def within(groups: Mapping[str, Integers] | None, at: Integers) -> Loci | None:
-            if not groups:
-                return None
-            names, owners = [*groups], _owners(groups, alignment.site_count, "strata")[at]
-            own: Loci = {names[n]: np.flatnonzero(owners == n) for n in np.unique(owners)}
-            return own if len(names) > 1 else None
-
+        divisions = [
+            ([*own], _owners(own, alignment.site_count, "strata"))
+            for own in (strata, framed or everything)
+        ]
         prepared = []
         for name, at, masks, states in _by_alphabet(alignment, parts):
-            kinds = within(strata, at), alignment.variable_only, within(framed, at)
-            prepared.append(Part.of(name, at, masks, states, *kinds))
+            plain, by_frame = (_groups(names, owners[at]) for names, owners in divisions)
+            prepared.append(
+                Part.of(name, at, masks, states, plain, alignment.variable_only, by_frame)
+            )
         bits = sum(1 << taxon for taxon, name in enumerate(alignment.taxa) if name in outgroup)
         return cls(alignment.taxa, tuple(prepared), _anchors(alignment, outgroup), bits)
 
@@ -425,6 +424,12 @@ def _owners(groups: Mapping[str, Integers], site_count: int, what: str) -> Integ
     owners = np.empty(site_count, int)
     owners[columns] = np.repeat(np.arange(len(groups)), [len(at) for at in groups.values()])
     return owners
+
+
+def _groups(names: Sequence[str], owners: Integers) -> Loci | None:
+    """The columns of each owner that has any; nothing, if there was no division."""
+    found: Loci = {names[n]: np.flatnonzero(owners == n) for n in np.unique(owners)}
+    return found if len(names) > 1 else None
 
 
 def _by_alphabet(

@@ -90,6 +90,7 @@ FAR_SPLITS = 3  # another model's best tree with more new splits than this gets 
 REPLICATES, REPLICATE_DRAWS = (4000, 1000), 8_000_000
 NEAR_TIE = 0.5  # scores this close are ordered at random in a replicate
 LEAST_VOTE = 0.1  # from some analysis, for a clade to be considered for the recommended tree
+MOST_SUPPORT_REFUTED = 0.1  # without some places, for the recommended tree to set them aside
 RECODED_VOTE = 0.5  # against one for each other analysis; recoded data hold about half the signal
 VOTER_Z = 3.0  # an analysis that differs so much from the recommended model has no vote
 ADEQUACY_REPLICATES, ADEQUACY_CELLS = (100, 20), 100_000_000

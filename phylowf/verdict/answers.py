@@ -24,6 +24,7 @@ from phylowf.verdict.status import (
     ROBUST_FROM,
     Doubt,
     Status,
+    shown_range,
     shown_support,
 )
 from phylowf.verdict.words import counted, model_terms, p_value, remarks_on_tree, tree_name
@@ -307,8 +308,7 @@ def place_names(places: pd.DataFrame) -> list[str]:
 
 def _span(row: Any, analyses: Sequence[str]) -> str:
     shares = [getattr(row, name) for own in analyses if hasattr(row, name := f"support_{own}")]
-    low, high = shown_support(min(shares)), _percent(max(shares))
-    return high if high == f"{low}%" else f"{low} to {high}"
+    return shown_range(shares)
 
 
 def _word(row: Any) -> str:

@@ -1,6 +1,7 @@
 """What can be said of a clade. docs/methods.md has the rules."""
 
 import math
+from collections.abc import Sequence
 from enum import StrEnum
 
 # The confidence that each status needs.
@@ -57,6 +58,11 @@ FORBIDDING = (
 def in_percent(confidence: float) -> int:
     """Rounded down, so that it crosses a status's bound when the status does; and never certain."""
     return min(math.floor(100 * confidence + 1e-9), 99)
+
+
+def shown_range(percents: Sequence[float]) -> str:
+    low, high = shown_support(min(percents)), shown_support(max(percents))
+    return f"{high}%" if low == high else f"{low} to {high}%"
 
 
 def shown_support(percent: float) -> str:

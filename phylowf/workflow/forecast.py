@@ -12,7 +12,7 @@ from phylowf.likelihood.models import Model
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
 MOST_THREADS = 8
-ROUNDS = 16  # of the likelihood's tasks that jobs share. The last job runs any later ones.
+ROUNDS = 24  # of the likelihood's tasks that jobs share. The last job runs any later ones.
 
 
 def share_of_round(batch: int, batches: int) -> tuple[int, int, int]:

@@ -16,7 +16,7 @@ def task_batches(shape: Shape, effort: float, batch_seconds: float) -> int:
     """The jobs that share the likelihood's rounds; none if one job is quick enough."""
     # Rounds differ much in their work, so the mean job is given a long time.
     seconds = shape.forecast(effort).cpu_seconds
-    shares = min(int(seconds / ROUNDS / batch_seconds / 3), shape.taxa // 3)
+    shares = min(int(seconds / ROUNDS / batch_seconds / 2), shape.taxa // 3)
     return ROUNDS * min(shares, _MOST_SHARES) if shares > 1 else 0
 
 

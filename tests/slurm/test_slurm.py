@@ -4,9 +4,11 @@ import time
 
 import pytest
 
+from phylowf.alignment.read import write_fasta
 from phylowf.tables import read_table
+from phylowf.workflow.forecast import ROUNDS
 from tests.examples import ROOT
-from tests.runs import ENVIRONMENT, configured, differing, run
+from tests.runs import ENVIRONMENT, configured, differing, run, simulated
 
 pytestmark = pytest.mark.slurm
 
@@ -19,6 +21,40 @@ def test_the_example_gives_the_same_tables_through_slurm(tmp_path):
     assert len(shown.splitlines()) <= 60
     output = run(tmp_path, "phylowf", "--slurm", "--full-log", *NO_ACCOUNTING, *IMPATIENT)
     assert output.count("has been submitted with SLURM jobid") > 10
+    assert differing(tmp_path / "local", tmp_path / "results") == []
+
+
+def running_share(folder):
+    """The id of a job that runs some of the likelihood's tasks, if there is one."""
+    listed = run(folder, "squeue", "--noheader", "--states=RUNNING", "--format=%i %k").splitlines()
+    return next((line.split()[0] for line in listed if "likelihood_tasks" in line), None)
+
+
+def test_one_subset_is_shared_among_jobs_and_survives_a_time_limit(tmp_path):
+    write_fasta(tmp_path / "a.fasta", simulated(9))
+    arguments = configured(
+        tmp_path, {"a": {"alignment": "a.fasta", "stages": ["likelihood"]}}, batch_seconds=0.03
+    )
+    run(
+        tmp_path,
+        "phylowf",
+        "--cores",
+        2,
+        *arguments,
+        "--config",
+        "results=local",
+        "batch_seconds=60",
+    )
+    command = "phylowf", "--slurm", *NO_ACCOUNTING, *IMPATIENT, *arguments
+    with subprocess.Popen(map(str, command), cwd=tmp_path, env=ENVIRONMENT) as process:
+        while not (stuck := running_share(tmp_path)):
+            assert process.poll() is None
+            time.sleep(0.05)
+        run(tmp_path, "scancel", "--signal=STOP", "--full", stuck)
+        run(tmp_path, "scontrol", "update", f"JobId={stuck}", "TimeLimit=1")
+    assert process.returncode == 0
+    assert "JobState=TIMEOUT" in run(tmp_path, "scontrol", "show", "job", stuck)
+    assert len([*tmp_path.glob("results/a/work/all/tasks.*")]) >= 2 * ROUNDS
     assert differing(tmp_path / "local", tmp_path / "results") == []
 
 

@@ -233,7 +233,8 @@ class Judge:
     def _refuting_places(self) -> list[Place]:
         """Those to which some clade of the plain consensus owes all of its support."""
         hanging = filter(None, map(self._influence, sorted(self.votes.tree.splits)))
-        return [place for own in hanging if own.support < policy.LEAST_VOTE for place in own.places]
+        refuted = (own for own in hanging if own.support < policy.MOST_SUPPORT_REFUTED)
+        return [place for own in refuted for place in own.places]
 
     def _votes_without(self, places: list[Place]) -> Votes:
         is_left = np.ones(self._data.site_count, bool)

@@ -9,7 +9,7 @@ from phylowf.likelihood.inference.judgement import Clade, Influence, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.models import Model
 from phylowf.tree.tree import members
-from phylowf.verdict.status import RECOVERED_FROM, ROBUST_FROM, Doubt, shown_support
+from phylowf.verdict.status import RECOVERED_FROM, ROBUST_FROM, Doubt, shown_range, shown_support
 
 _LACKING = {
     "drift": "composition by lineage",
@@ -29,11 +29,8 @@ def reason(clade: Clade, judge: Judge, site_map: SiteMap) -> str:
     shares = {m: own.get(clade.split, 0.0) for m, own in judge.votes.by_model.items()}
     shown = {model: f"{shown_support(100 * share)}%" for model, share in shares.items()}
     least, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
-    whole = [model for model in shares if not model.is_recoded]
-    low, high = (shown[pick(whole, key=shares.__getitem__)] for pick in (min, max))
-    span = (high if low == high else f"{low[:-1]} to {high}") + " across the models" * (
-        len(whole) > 1
-    )
+    whole = [100 * share for model, share in shares.items() if not model.is_recoded]
+    span = shown_range(whole) + " across the models" * (len(whole) > 1)
     span += "".join(f" and {shown[m]} on recoded data" for m in shares if m.is_recoded)
     has_span = f"its support is {span}"
     match clade.doubt:
