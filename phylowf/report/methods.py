@@ -239,19 +239,22 @@ def _support(results: Results, is_consensus: bool) -> Iterator[str]:
 
 
 def _confidence(is_complete: bool) -> Iterator[str]:
+    least, most = policy.DISPUTED_CONFIDENCE
     yield (
         "The confidence in a clade, an estimate of the probability that it is true, was predicted "
         "by a logistic regression fitted to simulated clades and to empirical clades whose status "
         "a language model labelled from the literature. Its predictors "
         "were the probits of that mean support, of the lowest support under any model, and of the "
         "support on recoded data. The first two were computed after extrapolating each richer "
-        "model's significant departure from the "
-        "baseline. Where a few outlying loci or stretches of sites changed a clade's support by at "
+        "model's significant departure from the baseline. "
+        "Where a few outlying loci or stretches of sites changed a clade's support by at "
         f"least {100 * policy.SUPPORT_CHANGE:.0f} percentage points, its confidence was computed "
         f"without them. Confidence was capped at {policy.MOST_CONFIDENCE_IN_DOUBT:.0%} for such "
         f"clades, for those with fewer than {policy.FEWEST_DECISIVE_SITES} decisive sites or left "
         "undecided by missing data, for any that gene trees significantly contradicted, and where "
-        "a fit was saturated or had not converged."
+        "a fit was saturated or had not converged. A clade of the baseline tree with support of "
+        f"{policy.RECODED_DISSENT:.0%} on recoded data was given a confidence of at least "
+        f"{least:.0%}, and conflicting clades at most {most:.0%}."
     )
     yield (
         "Clades of both the baseline and the recommended tree with confidence of at least "
@@ -269,9 +272,7 @@ def _confidence(is_complete: bool) -> Iterator[str]:
         "classed as an artefact if it was absent from the recommended tree and had confidence "
         f"below {ARTEFACT_BELOW:.0%}, and otherwise as suspect if its confidence was below "
         f"{ACCUSED_BELOW:.0%}. Clades of the recommended tree alone, with confidence of at least "
-        f"{RECOVERED_FROM:.0%} and no reason for a cap, were classed as recovered. Neither "
-        "that status nor artefact was given where most replicates of the recoded data agreed with "
-        "the baseline tree. Other clades "
+        f"{RECOVERED_FROM:.0%} and no reason for a cap, were classed as recovered. Other clades "
         "were unsettled, unless they were prior hypotheses with confidence below "
         f"{ARTEFACT_BELOW:.0%} that the AU test rejected."
     )

@@ -151,6 +151,15 @@ def test_a_false_clade_does_not_turn_robust_as_sites_are_added(random, quartet, 
     assert status in ("artefact", "suspect") or (status, sites) == ("unsettled", 2000)
 
 
+def test_the_richer_models_do_not_quite_overturn_what_recoded_data_keep(random):
+    clades = judged(heterotachous_quartet(12_000, random)).tables["clades"].set_index("in_usual")
+    usual, rival = clades.loc[True], clades.loc[False]
+    assert usual["support_recoded"] > 80 > usual["support_heterotachy"]
+    assert (usual["status"], rival["status"]) == ("suspect", "unsettled")
+    assert 10 <= usual["confidence"] < rival["confidence"] < 80
+    assert "recoded data still give it" in usual["reason"]
+
+
 @pytest.mark.parametrize("names", [["GTR+G"], ["GTR+G", "GTR+I"], ["GTR+G", "GTR+G+D"]])
 def test_no_clade_is_robust_under_models_that_leave_out_a_challenge(random, names):
     alignment = evolve(FIVE, 1000, random)

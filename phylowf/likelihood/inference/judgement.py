@@ -119,7 +119,7 @@ class Judge:
     def _judged(self, split: int, comparison: Comparison) -> Clade:
         influence = self._influence(split)
         votes = influence.votes if influence else self.votes
-        confidence = self.rule.confidence(predictors(votes, split))
+        confidence = self._confidence(split, votes)
         sites = decisive_sites(comparison.having, split, self._data.coverage)
         unrelated = self._strangers(split)
         cause, doubt = self._bias(split, comparison), None
@@ -141,38 +141,39 @@ class Judge:
             doubt = Doubt.INCOMPLETE if self.evidence.lacking else Doubt.FLAWED_FIT
         if doubt in FORBIDDING:
             confidence = min(confidence, policy.MOST_CONFIDENCE_IN_DOUBT)
-        status = self._status(split, votes, confidence, cause, doubt)
+        status = self._status(split, confidence, cause, doubt)
         cause = cause if doubt not in (None, Doubt.INCOMPLETE, Doubt.FLAWED_FIT) else ""
         return Clade(
             split, comparison, confidence, status, cause, doubt, influence, sites, unrelated
         )
 
-    def _status(
-        self, split: int, votes: Votes, confidence: float, cause: str, doubt: Doubt | None
-    ) -> Status:
+    def _status(self, split: int, confidence: float, cause: str, doubt: Doubt | None) -> Status:
         """The AU test's `rejected` is not given here."""
         in_usual, in_recommended = split in self.usual_tree.splits, split in self.tree.splits
-        is_corroborated = in_usual != in_recommended and not self._recoded_dissent(split, votes)
         if in_usual and cause not in ("", "missing"):
-            if is_corroborated and confidence < ARTEFACT_BELOW:
+            if not in_recommended and confidence < ARTEFACT_BELOW:
                 return Status.ARTEFACT
             if confidence < ACCUSED_BELOW:
                 return Status.SUSPECT
         if in_recommended and in_usual and doubt is None:
             return Status.ROBUST
-        is_new = is_corroborated and in_recommended
+        is_new = in_recommended and not in_usual
         if is_new and confidence >= RECOVERED_FROM and doubt not in FORBIDDING:
             return Status.RECOVERED
         return Status.UNSETTLED
 
-    def _recoded_dissent(self, split: int, votes: Votes) -> bool:
-        """Whether recoded data keep the usual tree here.
-
-        The richer models all take drift along one axis, and where that is wrong they err together.
-        """
-        usual, recoded = self.usual_tree.splits, votes.recoded or {}
-        kept = (own for own in usual if recoded.get(own, 0.0) > 0.5)
-        return any(own == split or not are_compatible(own, split) for own in kept)
+    def _confidence(self, split: int, votes: Votes) -> float:
+        """The richer models all take drift along one axis, and where that is wrong they err
+        together. So they do not quite overturn a usual clade that recoded data keep."""
+        confidence, recoded = self.rule.confidence(predictors(votes, split)), votes.recoded or {}
+        kept = [
+            own for own in self.usual_tree.splits if recoded.get(own, 0.0) >= policy.RECODED_DISSENT
+        ]
+        least, most = policy.DISPUTED_CONFIDENCE
+        if split in kept:
+            return max(confidence, least)
+        is_disputed = not all(are_compatible(split, own) for own in kept)
+        return min(confidence, most) if is_disputed else confidence
 
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""

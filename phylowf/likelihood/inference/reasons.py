@@ -1,9 +1,10 @@
-"""One plain sentence on why a clade has its status."""
+"""A plain sentence or two on why a clade has its status."""
 
 from collections.abc import Iterator
 
 from phylowf.errors import in_prose
 from phylowf.files.names import taxon_labels
+from phylowf.likelihood import policy
 from phylowf.likelihood.inference.influence import Place
 from phylowf.likelihood.inference.judgement import Clade, Influence, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
@@ -91,11 +92,13 @@ def _bias(clade: Clade, judge: Judge, shown: dict[Model, str]) -> str:
     richer = (model for model in shown if model != judge.usual and not model.is_recoded)
     model = min(richer, key=lambda own: sign * comparison.lead(own))
     before, after = (round(comparison.lead(own), 2) for own in (judge.usual, model))  # as tabled
+    recoded = (judge.votes.recoded or {}).get(clade.split, 0.0)
+    dissent = f" But recoded data still give it {shown_support(100 * recoded)}%."
     return (
         f"{_CAUSES[clade.cause]} {'favours' if sign > 0 else 'hides'} it: its support "
         f"is {shown[judge.usual]} under {judge.usual.name} and {shown[model]} under {model.name}, "
         f"and its lead in log-likelihood goes from {before:z.1f} to {after:z.1f}."
-    )
+    ) + dissent * (sign > 0 and recoded >= policy.RECODED_DISSENT)
 
 
 def _influence(found: Influence, support: str, judge: Judge, site_map: SiteMap) -> str:
