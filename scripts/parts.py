@@ -19,7 +19,7 @@ with job(snakemake) as output:
         division = divide(alignment, inputs.subsets, sites, settings.split, general)
     own = {} if inputs.is_completed else settings.locus_models
     if own:
-        division = by_locus(inputs.subsets, sites)
+        division = by_locus(inputs.subsets, sites, own)
     write_table(output.strata, division.table)
 
     options = settings.rates, settings.matrix, settings.profiles, settings.models

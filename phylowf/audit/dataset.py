@@ -74,13 +74,20 @@ def audit_of(prefix: PathLike, alignment: PathLike | None = None) -> Audit:
     protein = [name for name, own in zip(names, run.partitions, strict=True) if own.is_protein]
     if len(protein) in (0, len(names)):
         settings["alphabet"] = "protein" if protein else "dna"
+    merged: dict[str, list[str]] = defaultdict(list)
+    by_stratum = {}
+    for name, partition, model in zip(names, run.partitions, models, strict=True):
+        stratum = name if partition.group is None else f"merged_{partition.group + 1}"
+        by_stratum[stratum] = model
+        if partition.group is not None:
+            merged[stratum].append(name)
     if len(names) > 1:
-        settings |= {"split": "loci", "locus_models": dict(zip(names, models, strict=True))}
+        settings |= {"split": "loci", "locus_models": by_stratum}
     unused = np.setdiff1d(np.arange(sites.symbols.shape[1]), np.concatenate(sites.columns))
     if len(unused):
         loci[_UNUSED], settings["exclude_loci"] = unused, [_UNUSED]
     if len(loci) > 1:
-        files["partitions"] = ".nex", nexus_partitions(loci, protein)
+        files["partitions"] = ".nex", nexus_partitions(loci, protein, merged)
     given = {"outgroup": list(run.outgroup), "constant_sites": list(run.constant_sites)}
     settings |= {key: value for key, value in given.items() if value}
     return Audit(run.prefix.name, settings, files, _summary(run, sites), [*notes, *run.notes])
@@ -129,10 +136,12 @@ def _models(run: FinishedRun) -> tuple[list[str], list[str]]:
 
 def _summary(run: FinishedRun, sites: Sites) -> str:
     count, models = len(run.partitions), dict.fromkeys(p.model for p in run.partitions)
+    groups = len({p.name if p.group is None else p.group for p in run.partitions})
     facts = [
         f"{len(sites.taxa):,} taxa and {sum(map(len, sites.columns)):,} sites",
         f"from {sites.path or 'several files'}",
         *[f"in {count:,} partitions"] * (count > 1),
+        *[f"merged into {groups:,}"] * (groups < count),
         f"under {listing((f'{model:.80}' for model in models), 3)}",
         f"with {run.support or 'no'} support",
     ]

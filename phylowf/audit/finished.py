@@ -13,6 +13,7 @@ class Partition(NamedTuple):
         model: Without the values of its parameters.
         ranges: Its columns as the run lists them, or nothing if it has them all.
         files: Those that the columns count through, if they are not the run's alignment's.
+        group: The same number for the partitions that the run merged under one model.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Partition(NamedTuple):
     is_protein: bool
     ranges: str = ""
     files: Sequence[str] = ()
+    group: int | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from phylowf.audit.finished import (
     first_match,
     with_one_support,
 )
+from phylowf.audit.merging import unmerged
 from phylowf.errors import UserError
 from phylowf.files.text import read_text
 
@@ -27,7 +28,8 @@ def read_iqtree(prefix: Path) -> FinishedRun:
     """The run whose report is `<prefix>.iqtree`. IQ-TREE writes that last."""
     path, log = Path(f"{prefix}{REPORT}"), Path(f"{prefix}.log")
     report = read_text(path)
-    command = first_match(r"^Command:(.*)", read_text(log)) if log.exists() else ""
+    logged = read_text(log) if log.exists() else ""
+    command = first_match(r"^Command:(.*)", logged)
     program = first_match(r"\A(IQ-TREE \S+)", report)
     if not program or "Log-likelihood of the tree" not in report:
         raise UserError(f"{path}: this is not the whole report of an IQ-TREE run with one tree.")
@@ -41,6 +43,7 @@ def read_iqtree(prefix: Path) -> FinishedRun:
         raise UserError(f"{path}: the run translated its DNA. Use `phylowf run --analyse all.aa`.")
     has_codons = "CODON" in map(str.upper, kinds)
     partitions = _partitions(prefix, report, command, [k in ("AA", "amino-acid") for k in kinds])
+    partitions = unmerged(partitions, logged)
     constant = [int(count) for count in re.findall(r"\d+", _option(command, "-fconst"))]
     sites = first_match(r"^Input data: .* (\d+) \S+ sites", report)
     support, field, scale = _support(report)

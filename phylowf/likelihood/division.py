@@ -1,6 +1,8 @@
 """How a subset's loci and codon positions shape the model. `data.py` explains parts and strata."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,12 +110,24 @@ def _strata(columns: pd.DataFrame, most: int) -> tuple[Loci, pd.DataFrame]:
     return strata, pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def by_locus(subsets: Subsets, sites: Integers) -> Division:
-    """Each locus as a stratum, for loci that have models of their own. All share branch lengths."""
-    strata = subsets.parts(sites, "loci", 1)
-    rows = [("all", name, name, "", len(at)) for name, at in strata.items()]
-    table = pd.DataFrame(rows, columns=_COLUMNS)
-    return Division({}, strata, table, strata if len(strata) > 1 else {})
+def by_locus(subsets: Subsets, sites: Integers, modelled: Collection[str]) -> Division:
+    """Each locus as a stratum, for loci that have models of their own. All share branch lengths.
+
+    Args:
+        modelled: The names that have a model. The loci of such a set make one stratum.
+    """
+    sets = {name: at for name, at in subsets.main.items() if name in modelled}
+    loci = subsets.parts(sites, "loci", 1)
+    strata = replace(subsets, loci=sets | subsets.loci).parts(sites, "loci", 1)
+    owners = np.empty(len(sites), object)
+    for name, at in strata.items():
+        owners[at] = name
+    rows = [
+        ("all", stratum, locus, "", count)
+        for locus, at in loci.items()
+        for stratum, count in Counter(owners[at]).items()
+    ]
+    return Division({}, strata, pd.DataFrame(rows, columns=_COLUMNS), loci if len(loci) > 1 else {})
 
 
 def _names_by_site(groups: Loci, site_count: int) -> np.ndarray:

@@ -100,7 +100,8 @@ ADEQUACY_REPLICATES, ADEQUACY_CELLS = (100, 20), 100_000_000
 STRETCH_MARGIN, MOST_FROM_ONE_SITE = 20.0, 3.0
 
 # Loci and runs that stand out: at this level, with this lead, and at most this share of the sites.
-INFLUENCE_LEVEL, LEAST_INFLUENCE, LARGEST_INFLUENCE = 0.02, 3.0, 0.3
+# A smaller lead is a likelihood ratio that one of some twenty places would reach at that level.
+INFLUENCE_LEVEL, LEAST_INFLUENCE, LARGEST_INFLUENCE = 0.02, 7.0, 0.3
 MOST_PLACES = 4  # on which one clade can hang
 # A place must also lean the other way than the rest, by so many deviations, and hold this many of
 # the lead's own. A clade hangs on places without which its support changes by this much.

@@ -130,7 +130,7 @@ class Answers:
 
     def _why_not(self, favoured: Any, row: Any) -> Iterator[str]:
         """What other than history supports the second of two rivals."""
-        if row.status not in ACCUSED:
+        if row.status not in ACCUSED and row.doubt != Doubt.INFLUENCE:
             return
         has_support = f"bootstrap support for {row.name} is {_span(row, _ANALYSES)}"
         if (own := self._places_of(row)).empty:
@@ -147,10 +147,10 @@ class Answers:
                 f", and that for {favoured.name} is {_percent(other['support_without'].iloc[0])}"
             )
         yield (
-            "When only the other sites' log-likelihoods are resampled, its support under "
-            f"{model} is {without}."
+            "When only the other sites' log-likelihoods are resampled, as they are for these "
+            f"confidences, its support under {model} is {without}."
         )
-        yield self._composition(row, f"the support for {row.name} on all sites")
+        yield self._composition(row, f"the support for {row.name}")
 
     def _text(self, row: Any) -> str:
         if pd.isna(row.lead_recommended):
@@ -206,7 +206,15 @@ class Answers:
         made = [own for own in _OF_COMPOSITION if hasattr(row, f"support_{own}")]
         if not made:
             return "The effect of composition was not tested." * (row.doubt != Doubt.INCOMPLETE)
-        allowing = f"allowing it to differ among lineages{' and sites' * ('profiles' in made)}"
+        among = f"to differ among lineages{' and sites' * ('profiles' in made)}"
+        allowing = f"allowing it {among}"
+        for own in self._places_of(row).head(1).itertuples():
+            if own.most_without - own.least_without <= _SLIGHT_SUPPORT_CHANGE:
+                return (
+                    f"Composition does not explain {result}: without those sites its support is "
+                    f"{shown_range([own.least_without, own.most_without])} under the usual model "
+                    f"and the richer ones, including those that allow composition {among}."
+                )
         usual = int(shown_support(row.support_usual))
         change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
         points = counted(change, "percentage point")
@@ -214,7 +222,7 @@ class Answers:
         z = f" (z = {abs(row.shift_z):.1f})" * is_tested
         if change > _SLIGHT_SUPPORT_CHANGE:
             effect = f"{allowing} gives support of {_span(row, made)} in place of {usual}%"
-            if not is_tested or abs(row.shift_z) >= policy.SHIFT_Z:
+            if not is_tested or abs(row.shift_z) >= policy.CHANCE_Z:
                 return f"Composition may play a part in {result}: {effect}{z}."
             return (
                 f"Composition does not explain {result}: {effect}, and changes the lead in "

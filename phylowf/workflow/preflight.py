@@ -89,7 +89,7 @@ def _checked_subsets(reading: Reading, settings: Settings) -> Subsets:
     if unknown := [
         with_suggestion(n, subsets.loci)
         for n in settings["locus_models"]
-        if n not in subsets.columns.loci
+        if n not in subsets.columns.loci | subsets.columns.sets
     ]:
         raise UserError(f"`locus_models`: there is no locus {listing(unknown)}. Mend the name.")
     check_frames(reading.alignment, subsets, settings["genetic_code"])

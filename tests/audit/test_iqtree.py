@@ -8,9 +8,13 @@ import pytest
 
 from phylowf.alignment.partitions import parse_layout
 from phylowf.alignment.read import read_alignment, write_fasta
+from phylowf.alignment.subsets import Subsets
 from phylowf.audit.dataset import audit_of
+from phylowf.audit.finished import Partition
 from phylowf.audit.iqtree import read_iqtree
+from phylowf.audit.merging import unmerged
 from phylowf.errors import UserError
+from phylowf.likelihood.division import by_locus
 from phylowf.tree.newick import parse_tree
 from tests.examples import ROOT
 from tests.runs import run, simulated
@@ -81,15 +85,32 @@ def test_partitions_keep_their_sites_and_models(iqtree, file):
     assert [note for note in audit.notes if "had equal branch lengths" in note]
 
 
-def test_merged_partitions_are_those_that_were_analysed(iqtree, file, random):
+def test_merged_genes_share_a_model_and_stay_loci(iqtree, file, random):
     other = ["".join(random.choice(list("AAAATTTTGC"), 300)) for _ in range(6)]
     rows = zip(simulated(6, 600).records(), other, strict=True)
     file(fasta((name, text + more) for (name, text), more in rows), "a/b/c/there/d.fa")
-    file("DNA, a = 1-300\nDNA, b = 301-600\nDNA, c = 601-900\n", "a/b/c/there/p.txt")
+    file("DNA, a_1 = 1-100, 101-200\nDNA, b = 201-600\nDNA, c = 601-900\n", "a/b/c/there/p.txt")
     audit = audit_of(iqtree("-s d.fa -p p.txt -m MFP+MERGE -mset HKY -mrate G -fast"))
-    loci = parse_layout(audit.files["partitions"][1], 900).loci
-    assert {name: len(sites) for name, sites in loci.items()} == {"a_b": 600, "c": 300}
-    assert list(audit.settings["locus_models"]) == ["a_b", "c"]
+    subsets = Subsets.of(parse_layout(audit.files["partitions"][1], 900))
+    found = {name: (sites[0], len(sites)) for name, sites in subsets.loci.items()}
+    assert found == {"a_1": (0, 200), "b": (200, 400), "c": (600, 300)}
+    assert list(audit.settings["locus_models"]) == ["merged_1", "c"]
+    division = by_locus(subsets, np.arange(900), audit.settings["locus_models"])
+    assert {name: len(at) for name, at in division.strata.items()} == {"merged_1": 600, "c": 300}
+    assert division.table["locus"].tolist() == ["a_1", "b", "c"]
+
+
+def test_merged_genes_are_told_apart_by_their_files_or_else_stay_merged():
+    log = "Subset\tType\tSeqs\tSites\tInfor\tName\n1\tDNA\t4\t30\t2\tx\n2\tDNA\t4\t50\t2\ty\n"
+    by_file = Partition("x+y", "HKY", False, "", ["x.fa", "y.fa"])
+    assert [(p.name, p.files) for p in unmerged([by_file], log)] == [
+        ("x", ["x.fa"]),
+        ("y", ["y.fa"]),
+    ]
+    by_codon = Partition("x_y", "HKY", False, r"1-90\3  91-140")
+    assert [p.ranges for p in unmerged([by_codon], log)] == [r"1-90\3", "91-140"]
+    for other, logged in (by_codon._replace(ranges="1-40  41-80"), log), (by_codon, ""):
+        assert unmerged([other], logged) == [other]
 
 
 def test_a_profile_mixture_has_its_short_name(iqtree):

@@ -75,7 +75,7 @@ def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
         for model in ("GTR+G", MODEL)
     ]
     columns = ["taxa", "locus", "start", "end", "lead", "lead_without", "model", "kind"]
-    columns += ["outliers", "support_without", "set_aside"]
+    columns += ["outliers", "support_without", "set_aside", "least_without", "most_without"]
     test = {"model": MODEL, "tree": topology(USUAL), "p_au": 0.001, "plausible": False}
     tables = {
         "clades": clades,
@@ -162,7 +162,8 @@ def test_composition_is_not_cleared_without_a_test():
 
 def test_every_locus_on_which_a_clade_hangs_is_named():
     places = [
-        ("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "", 2.0, True) for n in range(1, 6)
+        ("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "", 2.0, True, 0.0, 3.0)
+        for n in range(1, 6)
     ]
     found = verdict([clade("AC", "suspect", 20, doubt="influence")], places=places)
     text = found.answers[0]["text"]
@@ -172,6 +173,7 @@ def test_every_locus_on_which_a_clade_hangs_is_named():
     assert "With all sites, bootstrap support" in text
     assert "The grouping is suspect, since it hangs on 5 of the 20 loci" in text
     assert "the others oppose it by 70.0. Confidence was computed without those sites." in text
+    assert "does not explain this result: without those sites its support is 0 to 3%" in text
     assert found.set_aside == [f"gene{n}" for n in range(1, 6)]
     assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)
 

@@ -33,7 +33,7 @@ CLADE_COLUMNS = [
 _LEAD_COLUMNS = ["taxa", "subset", "sites", "lead_usual", "lead_recommended"]
 _INFLUENCE_COLUMNS = [
     "taxa", "locus", "start", "end", "lead", "lead_without", "support_without", "model", "kind",
-    "outliers", "set_aside",
+    "outliers", "set_aside", "least_without", "most_without",
 ]  # fmt: skip
 _UNTESTED = "too few of its taxa, or of the others, have data in this subset"
 _MOST_WINDOWS = 400
@@ -168,6 +168,11 @@ class CladeTables:
             if not (found := clade.influence):
                 continue
             without = round(found.lead, 2), round(100 * found.support, 1), found.model.name
+            shares = [
+                round(100 * own.get(clade.split, 0.0), 1)
+                for model, own in found.votes.by_model.items()
+                if not model.is_recoded
+            ]
             for place, lead in zip(found.places, found.leads, strict=True):
                 where = (
                     place.locus or self.site_map.locus_of(place.sites),
@@ -176,5 +181,6 @@ class CladeTables:
                 outliers = group_text(self.judge.tree.names(place.taxa)) if place.taxa else ""
                 kind = "locus" if place.locus else "stretch"
                 is_aside = any(np.array_equal(place.sites, p.sites) for p in self.judge.set_aside)
-                rows.append((taxa, *where, round(lead, 2), *without, kind, outliers, is_aside))
+                row = taxa, *where, round(lead, 2), *without, kind, outliers, is_aside
+                rows.append((*row, min(shares), max(shares)))
         return pd.DataFrame(rows, columns=_INFLUENCE_COLUMNS)

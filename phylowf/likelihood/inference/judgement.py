@@ -72,7 +72,8 @@ class Judge:
         is_contradicted: Whether the gene trees contradict a split of a tree.
 
     Attributes:
-        tree: The recommended one: the votes' consensus, without any sites that are `set_aside`.
+        tree: The recommended one: the votes' consensus, but for the sites on which a clade hangs.
+        set_aside: The places to which some clade of the plain consensus owes all of its support.
     """
 
     def __init__(
@@ -93,10 +94,8 @@ class Judge:
         self._places = Places(in_order, site_map.loci, evidence.stretches)
         self._without: dict[bytes, Votes] = {}
         self._influences: dict[int, Influence | None] = {}
-        self.tree = self.votes.tree
         self.set_aside = self._refuting_places() if evidence.has_consensus else []
-        if self.set_aside:
-            self.tree = self._votes_without(self.set_aside).tree
+        self.tree = self._consensus() if evidence.has_consensus else self.votes.tree
 
     @cached_property
     def flaws(self) -> list[tuple[Model, str]]:
@@ -231,8 +230,19 @@ class Judge:
                     return found
         return 0
 
+    def _consensus(self) -> Tree:
+        """A clade that hangs on some sites is ranked without them, as its confidence is."""
+        others = self._votes_without(self.set_aside) if self.set_aside else self.votes
+        ranks = {}
+        for split in sorted(
+            {*self.usual_tree.splits, *self.votes.tree.splits, *others.tree.splits}
+        ):
+            found = self._influence(split)
+            votes = [found.votes] if found else [self.votes, others]
+            ranks[split] = max(own.pooled(split) for own in votes)
+        return others.consensus(ranks)
+
     def _refuting_places(self) -> list[Place]:
-        """Those to which some clade of the plain consensus owes all of its support."""
         hanging = filter(None, map(self._influence, sorted(self.votes.tree.splits)))
         refuted = (own for own in hanging if own.support < policy.MOST_SUPPORT_REFUTED)
         return [place for own in refuted for place in own.places]

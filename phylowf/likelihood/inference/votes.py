@@ -148,17 +148,24 @@ class Votes:
 
     @cached_property
     def tree(self) -> Tree:
-        """The greedy consensus of `pooled`, if every challenge was made. Otherwise it is the
-        recommended model's best."""
+        return self.consensus({})
+
+    def consensus(self, given: Support) -> Tree:
+        """The greedy one of `pooled`, if every challenge was made; or else the recommended model's
+        best tree.
+
+        Args:
+            given: For some splits, what counts in place of `pooled`.
+        """
         best = self._evidence.scores[self._evidence.recommended].trees[0]
         if not self._evidence.has_consensus:
             return best
-        kept: list[int] = []
         # Extrapolation can overshoot to a clade that hardly any analysis has.
         shares = (pair for own in self.by_model.values() for pair in own.items())
         splits = {split for split, share in shares if share >= policy.LEAST_VOTE} | best.splits
-        ranked = sorted(splits, key=lambda s: (-self.pooled(s), s not in best.splits, s))
-        for split in ranked:
+        votes = {split: self.pooled(split) for split in splits - given.keys()} | given
+        kept: list[int] = []
+        for split in sorted(votes, key=lambda s: (-votes[s], s not in best.splits, s)):
             if all(are_compatible(split, other) for other in kept):
                 kept.append(split)
         return self._data.rooted(resolved(Tree.from_splits(best.taxa, kept)))

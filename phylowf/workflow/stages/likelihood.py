@@ -44,7 +44,7 @@ class LikelihoodSettings(Settings):
         "the usual model, and then others or `auto`", {**NAMES, "minItems": 1}, ["auto"]
     )
     locus_models = Setting[dict[str, str]](
-        "the usual model of each locus that has its own",
+        "the usual model of each locus, or set of loci, that has its own",
         {"type": "object", "propertyNames": TEXT, "additionalProperties": TEXT},
         {},
         example={"cox1": "TIM2+F+I+G4"},
