@@ -77,7 +77,7 @@ def protein_kernel(_: Path) -> Iterator[Row]:
     fit = fit_tree(model_named("LG+G"), prepared, scenario.tree, QUICK)
     (part,), whole = prepared.parts, Traversals.of_tree(fit.tree)
     matrices = fit.by_part(prepared)[0][0].matrices(fit.estimates[0].parameters, np.float32).array
-    posterior = Posterior.of(whole, matrices, part.leaves, part.starts, 0.0)
+    posterior = Posterior.of(whole, matrices, part.leaves, part.starts, part.patterns.weights, 0.0)
     sweeps = Sweeps(
         posterior.entries(part.leaves, np.float32), whole, matrices[:0], whole, matrices
     )

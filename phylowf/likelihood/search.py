@@ -161,7 +161,9 @@ def search_pass(
     scorer = LikelihoodScorer(data, state, rules)
     moved = improved(state.current, scorer)
     has_moved = moved is not state.current
-    current = scorer.after_moves(moved) if has_moved else moved
+    # A local refit's score is approximate, so the whole fit may yet lose.
+    ends = [scorer.after_moves(moved)] if has_moved else []
+    current = max([state.current, *ends], key=lambda fit: fit.score)
     neighbours = scorer.neighbours if rules.keeps_neighbours else []
     return scorer.state(current), has_moved, [fit.without_history() for fit in neighbours]
 

@@ -115,7 +115,9 @@ class _Emitter:
         (_, weights, of_site), leaves = self.part.patterns, self.part.leaves
         self._transitions = self._fitter.matrices(parameters, np.float64)
         self._matrices = self._transitions.array
-        self._posterior = Posterior.of(self._whole, self._matrices, leaves, self.part.starts, 0.0)
+        self._posterior = Posterior.of(
+            self._whole, self._matrices, leaves, self.part.starts, self.part.patterns.weights, 0.0
+        )
         self.emissions = GAMMA_RATES * self._posterior.chances.reshape(GAMMA_RATES, -1).T[of_site]
         variance = self._fitter.summary(parameters).variance
         self.rates = rates_and_derivatives(rate_table(), variance)[0]

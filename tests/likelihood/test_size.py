@@ -203,7 +203,14 @@ def test_looking_up_a_leafs_states_equals_the_product(random, symbols):
     ((fitter, values),), whole = fit.by_part(data), Traversals.of_tree(fit.tree)
     part = fitter.part
     single, double = (
-        Posterior.of(whole, fitter.matrices(values, precision).array, part.leaves, part.starts, 1.0)
+        Posterior.of(
+            whole,
+            fitter.matrices(values, precision).array,
+            part.leaves,
+            part.starts,
+            part.patterns.weights,
+            1.0,
+        )
         for precision in (np.float32, np.float64)
     )
     assert single.log_likelihoods == pytest.approx(double.log_likelihoods, abs=1e-4)

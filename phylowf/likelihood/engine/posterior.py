@@ -23,6 +23,8 @@ class Posterior(NamedTuple):
     Attributes:
         log_likelihoods: Of each pattern, over all classes.
         classes, patterns, chances: Each class that has some chance at a pattern, given its data.
+        stakes: How many times as many sites each pattern stands for as the rarest does. A class
+            that is left out errs at all of them alike, so a smaller chance counts there.
     """
 
     log_likelihoods: Floats
@@ -30,18 +32,27 @@ class Posterior(NamedTuple):
     patterns: Integers
     chances: Floats
     class_count: int
+    stakes: Floats
 
     @classmethod
     def of(
-        cls, whole: Traversals, matrices: Floats, leaves: Leaves, strata: Integers, least: float
+        cls,
+        whole: Traversals,
+        matrices: Floats,
+        leaves: Leaves,
+        strata: Integers,
+        weights: Floats,
+        least: float,
     ) -> "Posterior":
         """
         Args:
             strata: Where each stratum's patterns start, and the last one's end. A stratum has an
                 equal run of the families to itself.
+            weights: Of the patterns. Those with none bear on every site; see `as_observed`.
             least: The smallest chance to keep. It is less for a class with a small share of the
                 sites, which could otherwise never gain any.
         """
+        stakes = np.where(weights, weights, weights.sum()) / weights[weights > 0].min()
         by_stratum = np.split(matrices, len(strata) - 1)
         classes = len(by_stratum[0]) * matrices.shape[2]
         index_type = np.min_scalar_type(max(classes * len(by_stratum), 256))
@@ -53,6 +64,7 @@ class Posterior(NamedTuple):
                 classes * own[:, -1, :, 0].sum(axis=2).reshape(-1, 1), 1
             )
             logs, chances = _all_classes(whole, own, leaves, patterns)
+            thresholds = thresholds / stakes[patterns.start : patterns.stop]
             c, at = np.nonzero(chances >= np.minimum(thresholds, chances.max(axis=0)))
             in_all = (c + stratum * classes).astype(index_type)
             return logs, in_all, (at + patterns.start).astype(np.int32), chances[c, at]
@@ -60,7 +72,7 @@ class Posterior(NamedTuple):
         found = in_parallel(of_run, list(_runs(strata, _ENTRIES_AT_ONCE // classes)))
         logs, c, pattern, chance = (np.concatenate(column) for column in zip(*found, strict=True))
         order = np.argsort(c, kind="stable")
-        return cls(logs, c[order], pattern[order], chance[order], classes * len(by_stratum))
+        return cls(logs, c[order], pattern[order], chance[order], classes * len(by_stratum), stakes)
 
     def _where(self, kept: Booleans) -> "Posterior":
         return self._replace(
@@ -71,7 +83,7 @@ class Posterior(NamedTuple):
         """Only the classes with this share of the chance of their pattern's likeliest."""
         highest = np.zeros(len(self.log_likelihoods), self.chances.dtype)
         np.maximum.at(highest, self.patterns, self.chances)
-        return self._where(self.chances >= share * highest[self.patterns])
+        return self._where(self.chances >= share * (highest / self.stakes)[self.patterns])
 
     @property
     def kept(self) -> Floats:

@@ -29,7 +29,9 @@ class Surface:
 
     def posterior(self, matrices: Floats, least: float) -> Posterior:
         part = self.fitter.part
-        return Posterior.of(self.whole, matrices, part.leaves, part.starts, least)
+        return Posterior.of(
+            self.whole, matrices, part.leaves, part.starts, part.patterns.weights, least
+        )
 
     def near(
         self, parameters: Floats, precision: DTypeLike, least: float
