@@ -22,7 +22,7 @@ from phylowf.studies.sequences import evolve, random_tree
 from phylowf.tree.enumeration import all_topologies
 from phylowf.tree.newick import parse_tree, topology
 from tests.examples import aligned
-from tests.likelihood.verdicts import judged, status_of
+from tests.likelihood.verdicts import judged, row_of, status_of
 
 WITH_DRIFT = [model_named("GTR+G"), model_named("GTR+G+D")]
 FIVE = parse_tree("(a:0.1,b:0.1,(c:0.1,(d:0.1,e:0.1):0.1):0.1);")
@@ -38,7 +38,10 @@ def test_taxa_that_drift_together_are_an_artefact(random):
     found = infer(alignment, data, candidates(alignment, data), searches=2)
     model = found.fits["recommended"].model
     assert model.has_drift
-    assert status_of(found, "x", "y") == "artefact"
+    false = row_of(found, "x", "y")
+    assert status_of(found, "b1", "b2", "x", "y") == "artefact"
+    # Recoded data are misled about the pair too, which stops its verdict short of that.
+    assert (false.status, false.confidence, false.support_recoded > 80) == ("suspect", 10, True)
     assert status_of(found, "a1", "a2") == "robust"
     assert found.trees["recommended"] == true
     checks = found.tables["adequacy"].query("statistic == 'composition_spread'")

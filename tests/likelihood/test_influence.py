@@ -8,6 +8,7 @@ import pytest
 from phylowf.alignment.layout import Layout
 from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.subsets import Subsets
+from phylowf.likelihood import policy
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.division import divide
@@ -80,6 +81,15 @@ def test_a_clade_that_a_stretch_makes_is_accused_and_the_stretch_located(random,
     assert own["lead_without"].max() < 0 < own["lead"].sum()
     assert "It hangs on columns" in row.reason
     assert row_of(found, "C", "D").status == "robust"
+
+
+def test_a_clade_that_hangs_on_a_stretch_is_ranked_without_it(random, monkeypatch):
+    """Even if no site is set aside for the whole tree."""
+    monkeypatch.setattr(policy, "MOST_SUPPORT_REFUTED", 0.0)
+    found = judged(with_fault("copied", random))
+    row = row_of(found, "A", "E")
+    assert not found.tables["influence"]["set_aside"].any()
+    assert (row.support_recommended > 50, row.in_recommended) == (True, False)
 
 
 def test_a_long_branch_is_no_outlier_and_a_bad_stretch_can_be_masked(random):

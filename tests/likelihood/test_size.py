@@ -13,6 +13,7 @@ from phylowf.likelihood import data as data_module
 from phylowf.likelihood import policy, search
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
+from phylowf.likelihood.engine import sweeps
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.explore import enumerate_trees
@@ -178,6 +179,37 @@ def test_refits_in_batches_give_the_whole_trees_site_likelihoods(large, monkeypa
     for local in near.refitted(near.moves(10), slack=0.2)[::7]:
         expected = continued(local, data, EVALUATE).pattern_log_likelihoods(data)
         assert local.pattern_log_likelihoods(data) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("least", [policy.LEAST_CHANCE_MOVE, policy.LEAST_CHANCE_RIVAL])
+def test_a_refit_gains_nothing_from_the_classes_that_it_leaves_out(random, least):
+    """Most sites are constant, and their few patterns give each fast class a small chance."""
+    scenario = random_scenario(8, random, 1.0)
+    tree, alignment = scenario.tree, evolve_drifting(scenario, 5000, DNA, random)
+    data = Data.of(alignment.with_constant_sites([3000] * 4))
+    near = Neighbourhood(fit_tree(model_named("GTR+I+G+P"), data, tree), data, least=least)
+    for local in near.refitted(near.moves(5)):
+        exact = continued(local.bare(), data, EVALUATE).score
+        assert local.score - exact < 0.5 + 0.02 * (near.fit.score - exact)
+
+
+def test_runs_of_patterns_have_the_gradient_of_all_at_once(large, monkeypatch):
+    tree, data = large
+    ((fitter, values),) = fit_tree(GTR_G, data, tree, EVALUATE).by_part(data)
+    evaluate = Surface(fitter, data.rooted(tree)).near(values, np.float64, 0.0)[1]
+    monkeypatch.setattr(sweeps, "_FEWEST_PATTERNS", 10**6)
+    whole = evaluate(values)[1]
+    monkeypatch.setattr(sweeps, "_FEWEST_PATTERNS", 777)
+    assert evaluate(values)[1] == pytest.approx(whole, abs=1e-6)
+
+
+def test_a_large_table_of_topologies_keeps_the_leading_and_the_full_fits(random, monkeypatch):
+    alignment = evolve(random_tree(9, random), 300, random)
+    whole = infer(alignment, Data.of(alignment), [GTR_G], searches=1).tables["topologies"]
+    monkeypatch.setattr(policy, "MOST_LISTED_TIPS", 9 * 3)
+    short = infer(alignment, Data.of(alignment), [GTR_G], searches=1).tables["topologies"]
+    kept = whole[(whole.index < 3) | (whole["fit"] == "full")]
+    assert short["tree"].tolist() == kept["tree"].tolist() != whole["tree"].tolist()
 
 
 def test_changes_that_share_no_edge_are_put_together(large):

@@ -233,17 +233,21 @@ class Judge:
     def _consensus(self) -> Tree:
         """A clade that hangs on some sites is ranked without them, as its confidence is."""
         others = self._votes_without(self.set_aside) if self.set_aside else self.votes
+        trees = [self.usual_tree, self.votes.tree, others.tree]
+        trees += [own.votes.tree for own in self._influences_on_consensus]
         ranks = {}
-        for split in sorted(
-            {*self.usual_tree.splits, *self.votes.tree.splits, *others.tree.splits}
-        ):
+        for split in sorted({split for tree in trees for split in tree.splits}):
             found = self._influence(split)
             votes = [found.votes] if found else [self.votes, others]
             ranks[split] = max(own.pooled(split) for own in votes)
         return others.consensus(ranks)
 
+    @cached_property
+    def _influences_on_consensus(self) -> list[Influence]:
+        return [*filter(None, map(self._influence, sorted(self.votes.tree.splits)))]
+
     def _refuting_places(self) -> list[Place]:
-        hanging = filter(None, map(self._influence, sorted(self.votes.tree.splits)))
+        hanging = self._influences_on_consensus
         refuted = (own for own in hanging if own.support < policy.MOST_SUPPORT_REFUTED)
         return [place for own in refuted for place in own.places]
 
