@@ -11,6 +11,7 @@ from typing import NamedTuple
 from phylowf.likelihood.models import Model
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
+_START_SECONDS = 10  # of the jobs' processes
 MOST_THREADS = 8
 ROUNDS = 24  # of the likelihood's tasks that jobs share. The last job runs any later ones.
 
@@ -46,9 +47,12 @@ class Forecast(NamedTuple):
     def of(cls, taxa: int, patterns: int, is_protein: bool, effort: float) -> "Forecast":
         cells = taxa * patterns
         # Each edge has a cost of its own, as of some hundred patterns, for its matrices.
-        per_taxon = 3.2e-3 * (patterns + 700) if is_protein else 4e-4 * (patterns + 500)
-        seconds = effort * per_taxon * taxa * (taxa / 20) ** 0.3
+        if is_protein:
+            per_taxon = 1.4e-3 * (patterns + 700) * (taxa / 20) ** 0.3
+        else:  # the longer the alignment, the fewer moves and clades are in doubt
+            per_taxon = 2.2e-3 * (patterns + 500) ** 0.7
+        seconds = _START_SECONDS + effort * per_taxon * taxa
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
-        megabytes = 450 + cells * (4e-4 if is_protein else 3e-4) + 0.008 * taxa**2
+        megabytes = 400 + cells * (4e-4 if is_protein else 2e-4) + 0.003 * taxa**2
         threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)
         return cls(math.ceil(seconds), math.ceil(megabytes), threads)

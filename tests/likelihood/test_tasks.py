@@ -14,6 +14,9 @@ from phylowf.likelihood.tasks.run import Runner
 from phylowf.likelihood.tasks.store import Store
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
+from phylowf.studies.sequences import numbered_taxa
+from phylowf.tree.enumeration import random_topology
+from phylowf.tree.moves import nni_neighbours
 
 ALIGNMENT = evolve_drifting(random_scenario(9, generator(1, "a"), 1.5), 400, DNA, generator(1, "b"))
 
@@ -101,3 +104,14 @@ def test_a_further_clade_repeats_few_tasks_and_other_data_share_none(tmp_path, w
     assert 0 < len(written) - len(first) < len(first) / 2
     tables(tmp_path, ALIGNMENT.at(np.arange(399)))
     assert first.isdisjoint(path.stem for path in tmp_path.iterdir())
+
+
+def test_like_trees_are_stored_as_changes_and_come_back_with_their_roots(tmp_path, random):
+    tree = random_topology(numbered_taxa(100), random).beside(3)
+    near = [own.beside(3) for _, own in nni_neighbours(tree)]
+    trees = [tree, *near, tree.beside(70), near[0].beside(70), tree]
+    store = Store(tmp_path, tree.taxa, "")
+    store.put("trees", trees)
+    found = store.get("trees")
+    assert [(own.clades, own.splits) for own in found] == [(t.clades, t.splits) for t in trees]
+    assert (tmp_path / "trees.npz").stat().st_size < len(str(near[0].to_json())) * len(trees) / 5

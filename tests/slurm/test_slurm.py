@@ -33,7 +33,7 @@ def running_share(folder):
 def test_one_subset_is_shared_among_jobs_and_survives_a_time_limit(tmp_path):
     write_fasta(tmp_path / "a.fasta", simulated(9))
     arguments = configured(
-        tmp_path, {"a": {"alignment": "a.fasta", "stages": ["likelihood"]}}, batch_seconds=0.03
+        tmp_path, {"a": {"alignment": "a.fasta", "stages": ["likelihood"]}}, batch_seconds=0.12
     )
     run(
         tmp_path,

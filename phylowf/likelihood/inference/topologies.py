@@ -34,9 +34,9 @@ def topology_table(
         best, *others = rows.values()
         table = pd.DataFrame([best, *sorted(others, key=lambda row: -round(row.score, 5))])
         table["delta"] = (best.score - table["score"]).clip(lower=0)
-        table["label"] = [labels.get((best.model, tree), "") for tree in table["tree"]]
         is_leading = table.index < policy.MOST_LISTED_TIPS // len(best.tree.taxa)
-        tables.append(table[is_leading | table["is_full"] | (table["label"] != "")])
+        table = table[is_leading | table["is_full"]]
+        tables.append(table.assign(label=[labels.get((best.model, t), "") for t in table["tree"]]))
     table = pd.concat(tables, ignore_index=True)
     table["log_likelihood"] = table["score"] + table["penalty"]
     table["tree"] = table["tree"].map(cache(topology))

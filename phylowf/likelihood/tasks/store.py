@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import zipfile
 from collections.abc import Collection
@@ -51,8 +52,8 @@ class Store:
         """Raises `KeyError` unless the result is there, whole."""
         try:
             with np.load(self._folder / f"{key}.npz") as saved:
-                values = saved["values"].tobytes()
-                return _decoded(json.loads(saved["text"].tobytes()), values, self._taxa)
+                decoder = _Decoder(saved["values"].tobytes(), self._taxa)
+                return decoder.decoded(json.loads(saved["text"].tobytes()))
         except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise KeyError(key) from error
 
@@ -79,42 +80,73 @@ def digest(value: Any) -> str:
 
 def _serialised(value: Any) -> tuple[bytes, bytearray]:
     """JSON, and the bytes of the arrays in it. Nothing is rounded."""
-    values = bytearray()
-    return json.dumps(_encoded(value, values)).encode(), values
+    encoder = _Encoder()
+    return json.dumps(encoder.encoded(value)).encode(), encoder.values
 
 
-def _encoded(value: Any, values: bytearray) -> Any:
-    if isinstance(value, np.ndarray):
-        start = len(values)
-        values += value.tobytes()
-        return {"array": [value.dtype.str, value.shape, start]}
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Tree | Model):
-        return {type(value).__name__: value.to_json()}
-    if (name := type(value).__name__) in _RECORDS:
-        own = [getattr(value, f.name) for f in fields(value)] if is_dataclass(value) else value
-        return {name: [_encoded(item, values) for item in own]}
-    if isinstance(value, frozenset):
-        return {"set": sorted(value)}
-    if isinstance(value, dict):
-        return {"dict": [_encoded(item, values) for item in value.items()]}
-    if isinstance(value, tuple):
-        return {"tuple": [_encoded(item, values) for item in value]}
-    return [_encoded(item, values) for item in value] if isinstance(value, list) else value
+class _Encoder:
+    """A task's thousands of trees are much alike, so each is given as changes to the one before."""
+
+    def __init__(self) -> None:
+        self.values = bytearray()
+        self._last: Tree | None = None
+
+    def encoded(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            start = len(self.values)
+            self.values += value.tobytes()
+            return {"array": [value.dtype.str, value.shape, start]}
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, Tree):
+            return self._tree(value)
+        if isinstance(value, Model):
+            return {"Model": value.to_json()}
+        if (name := type(value).__name__) in _RECORDS:
+            own = [getattr(value, f.name) for f in fields(value)] if is_dataclass(value) else value
+            return {name: [*map(self.encoded, own)]}
+        if isinstance(value, frozenset):
+            return {"set": sorted(value)}
+        if isinstance(value, dict):
+            return {"dict": [*map(self.encoded, value.items())]}
+        if isinstance(value, tuple):
+            return {"tuple": [*map(self.encoded, value)]}
+        return [*map(self.encoded, value)] if isinstance(value, list) else value
+
+    def _tree(self, tree: Tree) -> dict[str, Any]:
+        last, self._last = self._last, tree
+        if last is not None:
+            before, now = set(last.clades), set(tree.clades)
+            if len(before ^ now) == len(last.splits ^ tree.splits):  # so both have one root
+                return {"changes": [sorted(before - now), sorted(now - before)]}
+        return {"Tree": tree.to_json()}
 
 
-def _decoded(saved: Any, values: bytes, taxa: Taxa) -> Any:
-    if isinstance(saved, list):
-        return [_decoded(item, values, taxa) for item in saved]
-    if not isinstance(saved, dict):
-        return saved
-    ((kind, own),) = saved.items()
-    if kind == "array":
-        dtype, shape, start = own
-        return np.frombuffer(values, dtype, int(np.prod(shape)), start).reshape(shape).copy()
-    if kind in ("Tree", "Model"):
-        return Tree.from_json(own, taxa) if kind == "Tree" else Model.from_json(own)
-    items = _decoded(own, values, taxa)
-    containers: dict[str, type] = {"set": frozenset, "dict": dict, "tuple": tuple}
-    return containers[kind](items) if kind in containers else _RECORDS[kind](*items)
+class _Decoder:
+    def __init__(self, values: bytes, taxa: Taxa) -> None:
+        self._values, self._taxa = values, taxa
+
+    _last: Tree
+
+    def decoded(self, saved: Any) -> Any:
+        if isinstance(saved, list):
+            return [*map(self.decoded, saved)]
+        if not isinstance(saved, dict):
+            return saved
+        ((kind, own),) = saved.items()
+        match kind:
+            case "array":
+                dtype, shape, start = own
+                flat = np.frombuffer(self._values, dtype, math.prod(shape), start)
+                return flat.reshape(shape).copy()
+            case "Model":
+                return Model.from_json(own)
+            case "Tree":
+                self._last = Tree.from_json(own, self._taxa)
+                return self._last
+            case "changes":
+                self._last = self._last.with_clades_replaced(*own)
+                return self._last
+        containers: dict[str, type] = {"set": frozenset, "dict": dict, "tuple": tuple}
+        items = self.decoded(own)
+        return containers[kind](items) if kind in containers else _RECORDS[kind](*items)
