@@ -183,12 +183,12 @@ class Answers:
         if (own := self._places_of(row)).empty:
             return ""
         listed = f" ({in_prose(place_names(own), len(own))})" * (len(own) > _NAMED_BY_REASON)
-        is_usual, lead = own["model"].iloc[0] == self.verdict.usual_model, own["lead"].sum()
-        rest = (row.lead_usual if is_usual else row.lead_recommended) - lead
-        verbs = [
-            f"{'favour' if own > 0 else 'oppose'} it by {abs(own):,.1f}" for own in (lead, rest)
-        ]
-        return f"Those sites{listed} {verbs[0]} log-likelihood units, and the others {verbs[1]}."
+        lead = own["lead"].sum()
+        return (
+            f"Those sites{listed} {'favour' if lead > 0 else 'oppose'} it by {abs(lead):,.1f} "
+            "log-likelihood units. On the other sites, the best tree with it is "
+            f"{_ahead(own['lead_without'].iloc[0])} the best without it."
+        )
 
     def checks(self) -> Iterator[str]:
         """The settings that repeat the whole analysis without the sites that the answers blame."""

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.runs import judge_of, run_of
+from benchmarks.simulated import planted
 from phylowf.alignment.layout import Layout
 from phylowf.alignment.partitions import layout_in_use
 from phylowf.alignment.subsets import Subsets
@@ -90,6 +92,15 @@ def test_a_clade_that_hangs_on_a_stretch_is_ranked_without_it(random, monkeypatc
     row = row_of(found, "A", "E")
     assert not found.tables["influence"]["set_aside"].any()
     assert (row.support_recommended > 50, row.in_recommended) == (True, False)
+
+
+@pytest.mark.usefixtures("data_dir")
+def test_the_clades_around_a_misplaced_taxon_hang_on_the_stretch_too():
+    problem, pair, _ = planted("mammals_1.1.reversed")
+    judge, made = judge_of(problem, run_of(problem).evidence), problem.split(pair)
+    firm = [c for c in judge.clades() if judge.votes.by_model[judge.usual].get(c.split, 0) > 0.95]
+    around = [c for c in firm if c.split != made and problem.truth(c.split) is False]
+    assert {(clade.cause, clade.status) for clade in around} == {("stretch", "artefact")}
 
 
 def test_a_long_branch_is_no_outlier_and_a_bad_stretch_can_be_masked(random):

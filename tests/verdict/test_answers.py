@@ -167,12 +167,10 @@ def test_every_locus_on_which_a_clade_hangs_is_named():
     ]
     found = verdict([clade("AC", "suspect", 20, doubt="influence")], places=places)
     text = found.answers[0]["text"]
-    assert (
-        "(gene1, gene2, gene3, gene4 and gene5) favour it by 50.0 log-likelihood units, and" in text
-    )
+    assert "(gene1, gene2, gene3, gene4 and gene5) favour it by 50.0 log-likelihood units." in text
     assert "With all sites, bootstrap support" in text
     assert "The grouping is suspect, since it hangs on 5 of the 20 loci" in text
-    assert "the others oppose it by 70.0. Confidence was computed without those sites." in text
+    assert "7.0 log-likelihood units behind the best without it. Confidence was computed" in text
     assert "does not explain this result: without those sites its support is 0 to 3%" in text
     assert found.set_aside == [f"gene{n}" for n in range(1, 6)]
     assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)

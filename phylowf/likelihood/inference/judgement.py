@@ -10,10 +10,10 @@ from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.inference.comparison import Comparison
 from phylowf.likelihood.inference.confidence import fitted_rule, predictors
+from phylowf.likelihood.inference.dependence import Dependence, Influence
 from phylowf.likelihood.inference.evidence import Evidence
 from phylowf.likelihood.inference.influence import Place, Places
 from phylowf.likelihood.inference.overlap import decisive_sites, has_split_without, strangers
-from phylowf.likelihood.inference.scores import deviation
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.inference.votes import Votes
 from phylowf.likelihood.models import Model
@@ -28,22 +28,6 @@ from phylowf.verdict.status import (
     Doubt,
     Status,
 )
-
-
-class Influence(NamedTuple):
-    """The places on which a clade's fate hangs, under the model for which they matter most.
-
-    Attributes:
-        leads: The clade's lead within each place.
-        lead, support, votes: Without all of them.
-    """
-
-    model: Model
-    places: list[Place]
-    leads: list[float]
-    lead: float
-    support: float
-    votes: Votes
 
 
 class Clade(NamedTuple):
@@ -73,7 +57,6 @@ class Judge:
 
     Attributes:
         tree: The recommended one: the votes' consensus, but for the sites on which a clade hangs.
-        set_aside: The places to which some clade of the plain consensus owes all of its support.
     """
 
     def __init__(
@@ -84,18 +67,16 @@ class Judge:
         seed: int,
         is_contradicted: Callable[[Tree, int], bool] = lambda tree, split: False,
     ) -> None:
-        self.evidence, self._data, self._seed = evidence, data, seed
+        self.evidence, self._data = evidence, data
         self.rule = fitted_rule()
         self._is_contradicted = is_contradicted
         self.usual, self.recommended = evidence.usual, evidence.recommended
         self.usual_tree = evidence.scores[self.usual].trees[0]
         self.votes = Votes(evidence, data, seed)
         in_order = len(site_map.columns) if data.is_in_order else 0
-        self._places = Places(in_order, site_map.loci, evidence.stretches)
-        self._without: dict[bytes, Votes] = {}
-        self._influences: dict[int, Influence | None] = {}
-        self.set_aside = self._refuting_places() if evidence.has_consensus else []
-        self.tree = self._consensus() if evidence.has_consensus else self.votes.tree
+        places = Places(in_order, site_map.loci, evidence.stretches)
+        self._dependence = Dependence(self.votes, places)
+        self.tree, self.set_aside = self._dependence.consensus(), self._dependence.set_aside
 
     @cached_property
     def flaws(self) -> list[tuple[Model, str]]:
@@ -116,7 +97,7 @@ class Judge:
         return [Place(s.columns, taxa=s.taxa) for s in self.evidence.stretches if s.taxa in sides]
 
     def _judged(self, split: int, comparison: Comparison) -> Clade:
-        influence = self._influence(split)
+        influence = self._dependence.of(split)
         votes = influence.votes if influence else self.votes
         confidence = self._confidence(split, votes)
         sites = decisive_sites(comparison.having, split, self._data.coverage)
@@ -229,60 +210,3 @@ class Judge:
                 if any(split not in t.splits and has_split_without(t, split, found) for t in near):
                     return found
         return 0
-
-    def _consensus(self) -> Tree:
-        """A clade that hangs on some sites is ranked without them, as its confidence is."""
-        others = self._votes_without(self.set_aside) if self.set_aside else self.votes
-        trees = [self.usual_tree, self.votes.tree, others.tree]
-        trees += [own.votes.tree for own in self._influences_on_consensus]
-        ranks = {}
-        for split in sorted({split for tree in trees for split in tree.splits}):
-            found = self._influence(split)
-            votes = [found.votes] if found else [self.votes, others]
-            ranks[split] = max(own.pooled(split) for own in votes)
-        return others.consensus(ranks)
-
-    @cached_property
-    def _influences_on_consensus(self) -> list[Influence]:
-        return [*filter(None, map(self._influence, sorted(self.votes.tree.splits)))]
-
-    def _refuting_places(self) -> list[Place]:
-        hanging = self._influences_on_consensus
-        refuted = (own for own in hanging if own.support < policy.MOST_SUPPORT_REFUTED)
-        return [place for own in refuted for place in own.places]
-
-    def _votes_without(self, places: list[Place]) -> Votes:
-        is_left = np.ones(self._data.site_count, bool)
-        is_left[np.concatenate([place.sites for place in places])] = False
-        if (key := np.packbits(is_left).tobytes()) not in self._without:
-            self._without[key] = Votes(self.evidence, self._data, self._seed, is_left)
-        return self._without[key]
-
-    def _influence(self, split: int) -> Influence | None:
-        if split not in self._influences:
-            comparison = self.votes.comparison(split)
-            models = dict.fromkeys([self.recommended, self.usual])
-            found = (self._hanging(split, comparison, model) for model in models if comparison)
-            self._influences[split] = next(filter(None, found), None)
-        return self._influences[split]
-
-    def _hanging(self, split: int, comparison: Comparison, model: Model) -> Influence | None:
-        """A clade hangs on some places if they stand out, and the other sites decide otherwise."""
-        by_site = self._data.by_site(comparison.leads[model])
-        if not (places := self._places.standing_out(by_site)):
-            return None
-        leads = [float(by_site[place.sites].sum()) for place in places]
-        sign, support = np.sign(sum(leads)), self.votes.by_model[model].get(split, 0.0)
-        pooled = self.votes.pooled(split)
-        if all(abs(share - (sign < 0)) < policy.SUPPORT_CHANGE for share in (support, pooled)):
-            return None
-        votes, scores = self._votes_without(places), self.evidence.scores[model]
-        totals, has_it = scores.gains @ votes.weights, [split in t.splits for t in scores.trees]
-        lead = totals[has_it].max() - totals[np.logical_not(has_it)].max()
-        if sign * lead > policy.CRITICAL_Z * deviation(comparison.leads[model], votes.weights):
-            return None
-        without = votes.by_model[model].get(split, 0.0)
-        changes = support - without, pooled - votes.pooled(split)
-        if max(sign * change for change in changes) < policy.SUPPORT_CHANGE:
-            return None
-        return Influence(model, places, leads, float(lead), without, votes)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from phylowf.errors import in_prose
 from phylowf.files.names import taxon_labels
 from phylowf.likelihood import policy
+from phylowf.likelihood.inference.dependence import Influence
 from phylowf.likelihood.inference.influence import Place
-from phylowf.likelihood.inference.judgement import Clade, Influence, Judge
+from phylowf.likelihood.inference.judgement import Clade, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.models import Model
 from phylowf.tree.tree import members

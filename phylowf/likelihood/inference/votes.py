@@ -30,12 +30,15 @@ class Votes:
     def __init__(
         self, evidence: Evidence, data: Data, seed: int, is_used: Booleans | None = None
     ) -> None:
-        self._evidence, self._data, self._seed = evidence, data, seed
+        self.evidence, self.data, self._seed = evidence, data, seed
         self.weights = data.weights if is_used is None else data.weights_of(is_used)
+
+    def of_sites(self, is_used: Booleans) -> "Votes":
+        return Votes(self.evidence, self.data, self._seed, is_used)
 
     @cached_property
     def _totals(self) -> dict[Model, Floats]:
-        scores = self._evidence.scores
+        scores = self.evidence.scores
         totals = site_replicates([own.gains for own in scores.values()], self.weights, self._seed)
         return dict(zip(scores, totals, strict=True))
 
@@ -57,8 +60,8 @@ class Votes:
         for a clade that the model has weakened. A model that only mutes the sites, signal and noise
         alike, has removed no bias, so the usual scores are first scaled down to its noise.
         """
-        usual, found = self._evidence.scores[self._evidence.usual], {}
-        for model, scores in self._evidence.scores.items():
+        usual, found = self.evidence.scores[self.evidence.usual], {}
+        for model, scores in self.evidence.scores.items():
             if model.is_usual or model.is_recoded or scores.trees[0] not in usual.rows:
                 continue
             added, first = np.zeros(len(scores.trees)), scores.trees[0]
@@ -74,8 +77,8 @@ class Votes:
 
     def by_block(self, loci: Loci) -> Support:
         """The recommended model's support when whole loci, or runs of sites, are resampled."""
-        data, model = self._data, self._evidence.recommended
-        gains = self._evidence.scores[model].gains
+        data, model = self.data, self.evidence.recommended
+        gains = self.evidence.scores[model].gains
         units = blocks(data.site_count, loci, data.is_in_order)
         sums = np.array([gains[:, data.pattern_of_site[at]].sum(axis=1) for at in units])
         chances, count = np.full(len(sums), 1 / len(sums)), policy.REPLICATES[1]
@@ -83,12 +86,12 @@ class Votes:
         return self._support(model, drawn @ sums)
 
     def _support(self, model: Model, totals: Floats) -> Support:
-        return split_support(self._evidence.scores[model].trees, totals, self._seed)
+        return split_support(self.evidence.scores[model].trees, totals, self._seed)
 
     @cached_property
     def _common_trees(self) -> dict[Model, list[Tree]]:
         """Those that every model has scored, in each one's order."""
-        scores, ranked = self._evidence.scores, {}
+        scores, ranked = self.evidence.scores, {}
         for model, own in scores.items():
             order = np.argsort(-(own.gains @ self.weights), kind="stable")
             trees = (own.trees[row] for row in order)
@@ -97,13 +100,13 @@ class Votes:
 
     def comparison(self, split: int) -> Comparison | None:
         """None if the models share no tree with the split, or none without it."""
-        trees = self._common_trees[self._evidence.recommended]
+        trees = self._common_trees[self.evidence.recommended]
         having = next((tree for tree in trees if split in tree.splits), None)
         rival = next((tree for tree in trees if split not in tree.splits), None)
         return None if having is None or rival is None else self._compared(having, rival)
 
     def _compared(self, first: Tree, second: Tree) -> Comparison:
-        leads = {model: own.lead(first, second) for model, own in self._evidence.scores.items()}
+        leads = {model: own.lead(first, second) for model, own in self.evidence.scores.items()}
         return Comparison(first, second, leads, self.weights)
 
     @cached_property
@@ -112,7 +115,7 @@ class Votes:
 
         A bias also makes the clades around the one that it favours, whose own leads do not show it.
         """
-        recommended, found = self._evidence.recommended, {}
+        recommended, found = self.evidence.recommended, {}
         for model, trees in self._common_trees.items():
             pair = self._compared(trees[0], self._common_trees[recommended][0])
             is_biased = abs(pair.shift_z(model, recommended)) >= policy.VOTER_Z
@@ -127,11 +130,11 @@ class Votes:
         so data that pay for the hundreds of parameters of their own profiles leave just that model.
         A fit with a flaw of its own has no vote.
         """
-        recommended, found = self._evidence.recommended, self.comparison(split)
+        recommended, found = self.evidence.recommended, self.comparison(split)
         if found is None or recommended.estimates_profiles:
             return [recommended]
         near = (m for m in found.leads if abs(found.shift_z(m, recommended)) < policy.VOTER_Z)
-        flaws = self._evidence.flaws
+        flaws = self.evidence.flaws
         sound = (m for m in near if {*flaws[m]} <= {*flaws[recommended]})
         return [model for model in sound if split not in self._biased_splits[model]]
 
@@ -157,8 +160,8 @@ class Votes:
         Args:
             given: For some splits, what counts in place of `pooled`.
         """
-        best = self._evidence.scores[self._evidence.recommended].trees[0]
-        if not self._evidence.has_consensus:
+        best = self.evidence.scores[self.evidence.recommended].trees[0]
+        if not self.evidence.has_consensus:
             return best
         # Extrapolation can overshoot to a clade that hardly any analysis has.
         shares = (pair for own in self.by_model.values() for pair in own.items())
@@ -168,4 +171,4 @@ class Votes:
         for split in sorted(votes, key=lambda s: (-votes[s], s not in best.splits, s)):
             if all(are_compatible(split, other) for other in kept):
                 kept.append(split)
-        return self._data.rooted(resolved(Tree.from_splits(best.taxa, kept)))
+        return self.data.rooted(resolved(Tree.from_splits(best.taxa, kept)))
