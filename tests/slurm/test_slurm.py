@@ -32,19 +32,9 @@ def running_share(folder):
 
 def test_one_subset_is_shared_among_jobs_and_survives_a_time_limit(tmp_path):
     write_fasta(tmp_path / "a.fasta", simulated(9))
-    arguments = configured(
-        tmp_path, {"a": {"alignment": "a.fasta", "stages": ["likelihood"]}}, batch_seconds=0.12
-    )
-    run(
-        tmp_path,
-        "phylowf",
-        "--cores",
-        2,
-        *arguments,
-        "--config",
-        "results=local",
-        "batch_seconds=60",
-    )
+    dataset = {"alignment": "a.fasta", "stages": ["likelihood"]}
+    arguments = configured(tmp_path, {"a": dataset}, batch_seconds=0.12)
+    run(tmp_path, "phylowf", *arguments, "--config", "results=local", "batch_seconds=60")
     command = "phylowf", "--slurm", *NO_ACCOUNTING, *IMPATIENT, *arguments
     with subprocess.Popen(map(str, command), cwd=tmp_path, env=ENVIRONMENT) as process:
         while not (stuck := running_share(tmp_path)):
