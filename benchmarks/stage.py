@@ -114,7 +114,7 @@ def task_measures(folder: Path, cores: int = 64) -> Row:
     rounds: dict[int, list[float]] = {}
     for number, tasks in re.findall(r"round (\d+) \(.*\) took (.*) s", log):
         rounds.setdefault(int(number), []).extend(map(float, tasks.split(" + ")))
-    whole = Cost(*read_json(folder / "cost.json")).cpu_s
+    whole = Cost(*read_json(folder / "cost.json")).wall_s  # as the tasks' times are
     seconds = whole - sum(map(sum, rounds.values()))
     for number, tasks in rounds.items():
         usable = cores if number <= ROUNDS else MOST_THREADS

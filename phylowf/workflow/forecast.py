@@ -53,6 +53,6 @@ class Forecast(NamedTuple):
             per_taxon = 2.2e-3 * (patterns + 500) ** 0.7
         seconds = _START_SECONDS + effort * per_taxon * taxa
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
-        megabytes = 400 + cells * (4e-4 if is_protein else 2e-4) + 0.003 * taxa**2
+        megabytes = 400 + cells * (4e-4 if is_protein else 2e-4) + 0.002 * taxa**2
         threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)
         return cls(math.ceil(seconds), math.ceil(megabytes), threads)

@@ -143,7 +143,8 @@ def test_the_long_jobs_threads_and_resources_follow_from_the_shape(alphabet):
     )
     assert (small.threads, large.threads) == (1, 8)
     assert forecast_megabytes(small) < 2000 < large.megabytes < forecast_megabytes(large)
-    assert forecast_minutes(small) < 30 < large.cpu_seconds / 60 / 8 < forecast_minutes(large)
+    assert forecast_minutes(small) < 30 < forecast_minutes(large)
+    assert large.cpu_seconds / 60 < forecast_minutes(large)  # even if the threads bring nothing
 
 
 def test_only_the_study_of_recombination_needs_msprime(monkeypatch):
