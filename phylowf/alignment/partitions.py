@@ -1,7 +1,7 @@
 """Partition files: NEXUS sets, or RAxML's lines."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -99,20 +99,12 @@ def _usable(own: Layout) -> Layout:
     return replace(own, loci={}, sets=own.sets | own.loci, notes=(*own.notes, note))
 
 
-def nexus_partitions(
-    loci: Loci, protein: Collection[str] = (), sets: Mapping[str, Sequence[str]] | None = None
-) -> str:
-    """
-    Args:
-        protein: The loci that are. IQ-TREE needs to be told only if others are DNA.
-        sets: Named groups of the loci.
-    """
+def nexus_partitions(loci: Loci, protein: Collection[str] = ()) -> str:
+    """Args: protein: The loci that are. IQ-TREE needs to be told only if others are DNA."""
     lines = []
     for name, sites in loci.items():
         kind = ("AA, " if name in protein else "DNA, ") if 0 < len(protein) < len(loci) else ""
         lines.append(f"  charset {quoted(name)} = {kind}{ranges_text(sites)};\n")
-    for name, members in (sets or {}).items():
-        lines.append(f"  charset {quoted(name)} = {' '.join(map(quoted, members))};\n")
     return f"#nexus\nbegin sets;\n{''.join(lines)}end;\n"
 
 

@@ -74,20 +74,20 @@ def audit_of(prefix: PathLike, alignment: PathLike | None = None) -> Audit:
     protein = [name for name, own in zip(names, run.partitions, strict=True) if own.is_protein]
     if len(protein) in (0, len(names)):
         settings["alphabet"] = "protein" if protein else "dna"
-    merged: dict[str, list[str]] = defaultdict(list)
     by_stratum = {}
     for name, partition, model in zip(names, run.partitions, models, strict=True):
         stratum = name if partition.group is None else f"merged_{partition.group + 1}"
         by_stratum[stratum] = model
-        if partition.group is not None:
-            merged[stratum].append(name)
+        if stratum != name:  # a set that consists of other sets is no locus
+            loci[stratum] = np.union1d(loci.get(stratum, loci[name]), loci[name])
+            protein += [stratum] * (partition.is_protein and stratum not in protein)
     if len(names) > 1:
         settings |= {"split": "loci", "locus_models": by_stratum}
     unused = np.setdiff1d(np.arange(sites.symbols.shape[1]), np.concatenate(sites.columns))
     if len(unused):
         loci[_UNUSED], settings["exclude_loci"] = unused, [_UNUSED]
     if len(loci) > 1:
-        files["partitions"] = ".nex", nexus_partitions(loci, protein, merged)
+        files["partitions"] = ".nex", nexus_partitions(loci, protein)
     given = {"outgroup": list(run.outgroup), "constant_sites": list(run.constant_sites)}
     settings |= {key: value for key, value in given.items() if value}
     return Audit(run.prefix.name, settings, files, _summary(run, sites), [*notes, *run.notes])

@@ -89,15 +89,15 @@ def test_merged_genes_share_a_model_and_stay_loci(iqtree, file, random):
     other = ["".join(random.choice(list("AAAATTTTGC"), 300)) for _ in range(6)]
     rows = zip(simulated(6, 600).records(), other, strict=True)
     file(fasta((name, text + more) for (name, text), more in rows), "a/b/c/there/d.fa")
-    file("DNA, a_1 = 1-100, 101-200\nDNA, b = 201-600\nDNA, c = 601-900\n", "a/b/c/there/p.txt")
+    file("DNA, a_1 = 1-100, 101-200\nDNA, 7 = 201-600\nDNA, c = 601-900\n", "a/b/c/there/p.txt")
     audit = audit_of(iqtree("-s d.fa -p p.txt -m MFP+MERGE -mset HKY -mrate G -fast"))
     subsets = Subsets.of(parse_layout(audit.files["partitions"][1], 900))
     found = {name: (sites[0], len(sites)) for name, sites in subsets.loci.items()}
-    assert found == {"a_1": (0, 200), "b": (200, 400), "c": (600, 300)}
+    assert found == {"a_1": (0, 200), "7": (200, 400), "c": (600, 300)}
     assert list(audit.settings["locus_models"]) == ["merged_1", "c"]
     division = by_locus(subsets, np.arange(900), audit.settings["locus_models"])
     assert {name: len(at) for name, at in division.strata.items()} == {"merged_1": 600, "c": 300}
-    assert division.table["locus"].tolist() == ["a_1", "b", "c"]
+    assert division.table["locus"].tolist() == ["a_1", "7", "c"]
 
 
 def test_merged_genes_are_told_apart_by_their_files_or_else_stay_merged():
