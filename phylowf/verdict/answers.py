@@ -208,14 +208,16 @@ class Answers:
             return "The effect of composition was not tested." * (row.doubt != Doubt.INCOMPLETE)
         among = f"to differ among lineages{' and sites' * ('profiles' in made)}"
         allowing = f"allowing it {among}"
+        usual = int(shown_support(row.support_usual))
         for own in self._places_of(row).head(1).itertuples():
             if own.most_without - own.least_without <= _SLIGHT_SUPPORT_CHANGE:
                 return (
-                    f"Composition does not explain {result}: without those sites its support is "
+                    "The result from the other sites is no artefact of composition: there, "
+                    f"support for {row.name or 'the group'} is "
                     f"{shown_range([own.least_without, own.most_without])} under the usual model "
-                    f"and the richer ones, including those that allow composition {among}."
+                    f"and the richer ones, including those that allow composition {among}. With "
+                    f"all sites, the latter give it {_span(row, made)} in place of {usual}%."
                 )
-        usual = int(shown_support(row.support_usual))
         change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
         points = counted(change, "percentage point")
         is_tested = model_named(str(self.verdict.recommended_model)).has_drift
