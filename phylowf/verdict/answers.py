@@ -216,7 +216,7 @@ class Answers:
                     f"support for {row.name or 'the group'} is "
                     f"{shown_range([own.least_without, own.most_without])} under the usual model "
                     f"and the richer ones, including those that allow composition {among}. With "
-                    f"all sites, the latter give it {_span(row, made)} in place of {usual}%."
+                    f"all sites, the latter give it {_span(row, made)} and the usual one {usual}%."
                 )
         change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
         points = counted(change, "percentage point")
