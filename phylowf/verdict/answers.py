@@ -211,13 +211,16 @@ class Answers:
         usual = int(shown_support(row.support_usual))
         for own in self._places_of(row).head(1).itertuples():
             if own.most_without - own.least_without <= _SLIGHT_SUPPORT_CHANGE:
+                also = ""
+                if hasattr(row, "support_recoded"):
+                    also = f" Recoding all sites gives it {_percent(row.support_recoded)}."
                 return (
-                    "The result from the other sites is no artefact of composition: there, "
+                    "On the other sites, allowing for composition makes little difference: "
                     f"support for {row.name or 'the group'} is "
                     f"{shown_range([own.least_without, own.most_without])} under the usual model "
                     f"and the richer ones, including those that allow composition {among}. With "
                     f"all sites, the latter give it {_span(row, made)} and the usual one {usual}%."
-                )
+                ) + also
         change = max(abs(int(shown_support(getattr(row, f"support_{n}"))) - usual) for n in made)
         points = counted(change, "percentage point")
         is_tested = model_named(str(self.verdict.recommended_model)).has_drift

@@ -171,8 +171,9 @@ def test_every_locus_on_which_a_clade_hangs_is_named():
     assert "With all sites, bootstrap support" in text
     assert "The grouping is suspect, since it hangs on 5 of the 20 loci" in text
     assert "7.0 log-likelihood units behind the best without it. Confidence was computed" in text
-    assert "is no artefact of composition: there, support for the group is 0 to 3%" in text
+    assert "makes little difference: support for the group is 0 to 3%" in text
     assert "With all sites, the latter give it" in text
+    assert "Recoding all sites gives it" in text
     assert found.set_aside == [f"gene{n}" for n in range(1, 6)]
     assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)
 
