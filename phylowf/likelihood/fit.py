@@ -105,10 +105,6 @@ class Fit:
         """A smaller fit, from which others start more slowly."""
         return replace(self, estimates=tuple(replace(e, history=()) for e in self.estimates))
 
-    def with_history_of(self, other: "Fit") -> "Fit":
-        pairs = zip(self.estimates, other.estimates, strict=True)
-        return replace(self, estimates=tuple(replace(a, history=b.history) for a, b in pairs))
-
     def bare(self) -> "Fit":
         """Smaller still, without the site log-likelihoods, which are then computed when wanted."""
         bare = (replace(estimate, history=(), by_pattern=None) for estimate in self.estimates)
