@@ -6,7 +6,7 @@ PHYLOWF := $(BIN)/phylowf --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run papers test test-fast test-slow lint fuzz test-slurm
-.PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows bench-stage
+.PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows bench-stage bench-projection
 
 run: .venv/installed
 	$(PHYLOWF) $(ARGS)
@@ -50,6 +50,10 @@ bench-real: .venv/installed-bench
 bench-stage: .venv/installed
 	benchmarks/install-peers
 	$(ONE_CORE) $(BIN)/python -m benchmarks.stage $(ARGS)
+	$(BIN)/python -m benchmarks.manual
+
+bench-projection: .venv/installed
+	$(ONE_CORE) $(BIN)/python -m benchmarks.projection $(ARGS)
 	$(BIN)/python -m benchmarks.manual
 
 bench-scaling: .venv/installed

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.alignment.read import read_alignment
 from phylowf.files.text import write_text
-from phylowf.likelihood.data import Data
+from phylowf.likelihood.data import Data, Part
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.pruning import prune
 from phylowf.likelihood.engine.sweeps import Sweeps
@@ -33,6 +34,7 @@ from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
 from phylowf.studies.sequences import evolve, random_tree
 from phylowf.threads import use_threads
+from phylowf.tree.tree import Tree
 from phylowf.workflow.schema import PIPELINE
 from phylowf.workflow.warm import warm_protein_mixtures
 
@@ -41,29 +43,37 @@ def row(case: str, value: float, target: str = "") -> Row:
     return {"case": case, "value": float(value), "target": target}
 
 
-def evaluation(taxa: int, patterns: int) -> tuple[float, float]:
-    """Seconds for BH+G's likelihood and gradient, in the engine that fits data of this size; and
-    the operations a second of the compiled loop's kernel."""
+def _random_part(taxa: int, patterns: int) -> tuple[Tree, Part]:
     random = generator(1, "scaling", taxa, patterns)
     tree = random_tree(taxa, random)
     symbols = random.choice(np.frombuffer(b"ACGT", np.uint8), (taxa, patterns))
-    (part,) = Data.of(Alignment(tree.taxa, symbols)).parts
+    return tree, Data.of(Alignment(tree.taxa, symbols)).parts[0]
+
+
+def evaluation_of(taxa: int, patterns: int) -> Callable[[], object]:
+    """BH+G's likelihood and gradient, in the engine that fits large data."""
+    tree, part = _random_part(taxa, patterns)
+    start = plain_start(BH_G, part, tree)
+    return partial(Surface(fitter_for(BH_G, part), tree).near(start, np.float32, 0.0)[1], start)
+
+
+def pruning_rate(taxa: int, patterns: int) -> float:
+    """The operations a second of the compiled loop's kernel."""
+    tree, part = _random_part(taxa, patterns)
     problem, start = problem_of(BH_G, part.sites, tree.parents), plain_start(BH_G, part, tree)
-    evaluate = Surface(fitter_for(BH_G, part), tree).near(start, np.float32, 0.0)[1]
-    seconds = timed(lambda: evaluate(start), 30)[0]
     pruning = maximise(problem, start, start, start, EVALUATE).pruning
     # A leaf takes a 4 x 4 product each way; an inner node three, and four products of vectors.
     operations = len(part.patterns.weights) * GAMMA_RATES * (60 * taxa + 104 * (taxa - 1))
-    return seconds, operations / timed(lambda: prune(pruning, part.sites), 30)[0]
+    return operations / timed(lambda: prune(pruning, part.sites), 30)[0]
 
 
 def kernel(_: Path) -> Iterator[Row]:
-    (base, rate), square = evaluation(50, 2000), np.ones((1500, 1500))
+    shapes = (50, 2000), (500, 2000), (50, 20_000)
+    base, by_taxa, by_patterns = (timed(evaluation_of(*shape), 30)[0] for shape in shapes)
     yield row("An evaluation at 50 taxa and 2,000 patterns, in ms", 1000 * base)
-    yield row("Its growth at ten times the taxa", evaluation(500, 2000)[0] / base, "at most 12")
-    yield row(
-        "Its growth at ten times the patterns", evaluation(50, 20_000)[0] / base, "at most 12"
-    )
+    yield row("Its growth at ten times the taxa", by_taxa / base, "at most 12")
+    yield row("Its growth at ten times the patterns", by_patterns / base, "at most 12")
+    rate, square = pruning_rate(*shapes[0]), np.ones((1500, 1500))
     peak = 2 * 1500**3 / timed(lambda: square @ square, 10)[0]
     yield row("The pruning kernel's GFLOP/s", rate / 1e9)
     yield row("Its share of a large matrix product's", rate / peak)

@@ -3,7 +3,6 @@
 A run that was stopped carries on from the folder of `--keep`, and is then not timed whole.
 """
 
-import heapq
 import math
 import os
 import re
@@ -22,7 +21,6 @@ from phylowf.alignment.read import write_fasta
 from phylowf.files.text import read_json, read_text, write_json
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
-from phylowf.workflow.forecast import MOST_THREADS, ROUNDS
 from phylowf.workflow.record import Plan
 
 MATRICES = ("ratites", "gnetales", "vertebrates_1", "arachnids", "spirurina", "insects")
@@ -38,8 +36,6 @@ sites = cogent3.load_aligned_seqs("in.fasta", moltype="{kind}")
 model = {model!r} or piqtree.model_finder(sites, rand_seed=1, num_threads=1).best_bic
 piqtree.build_tree(sites, model, rand_seed=1, bootstrap_replicates=1000, num_threads=1)
 """
-# The share of a task that its threads cannot divide, from the speed-up of 1.8 on two.
-_SERIAL_SHARE = 0.11
 
 
 def kept_cost(path: Path, measure: Callable[[], Cost]) -> Cost:
@@ -105,25 +101,11 @@ def beside_iqtree(matrix: str) -> Callable[[Path], Iterator[Row]]:
     return case
 
 
-def task_measures(folder: Path, cores: int = 64) -> Row:
-    """The longest task, and the speed-up if each round's were shared among the cores.
-
-    All else counts as serial, and the rounds that the last job runs have only its threads.
-    """
+def longest_task(folder: Path) -> Row:
+    """By the clock. A killed run loses no more than this on any core."""
     log = "".join(map(read_text, (folder / "results/data").glob("**/likelihood*.log")))
-    rounds: dict[int, list[float]] = {}
-    for number, tasks in re.findall(r"round (\d+) \(.*\) took (.*) s", log):
-        rounds.setdefault(int(number), []).extend(map(float, tasks.split(" + ")))
-    whole = Cost(*read_json(folder / "cost.json")).wall_s  # as the tasks' times are
-    seconds = whole - sum(map(sum, rounds.values()))
-    for number, tasks in rounds.items():
-        usable = cores if number <= ROUNDS else MOST_THREADS
-        threads = min(max(usable // len(tasks), 1), MOST_THREADS)
-        jobs = [0.0] * (usable // threads)
-        for own in sorted(tasks, reverse=True):
-            heapq.heapreplace(jobs, jobs[0] + own * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads))
-        seconds += max(jobs)
-    return {"longest_task_s": max(map(max, rounds.values())), "speedup": whole / seconds}
+    rounds = re.findall(r"round \d+ \(.*\) took (.*) s", log)
+    return {"longest_task_s": max(float(own) for tasks in rounds for own in tasks.split(" + "))}
 
 
 def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
@@ -132,7 +114,7 @@ def whole_set(name: str) -> Callable[[Path], Iterator[Row]]:
         row = stage_row(name, folder, problem.alignment, problem.outgroup)
         record("whole_groups.tsv", [*group_rows(name, folder / "results/data")])
         asked = further_clade(folder, problem) if name == WHOLE_SETS[0] else math.nan
-        yield row | task_measures(folder) | {"further_clade": asked}
+        yield row | longest_task(folder) | {"further_clade": asked}
 
     case.__name__ = name
     return case
@@ -143,7 +125,7 @@ def simulated(taxa: int, sites: int) -> Callable[[Path], Iterator[Row]]:
         """With profiles and drift, since data that fit the usual model cost a third as much."""
         scenario = random_scenario(taxa, random := generator(1, "stage", taxa), drift=1.0)
         row = stage_row(case.__name__, folder, evolve_drifting(scenario, sites, DNA, random), [])
-        yield row | task_measures(folder)
+        yield row | longest_task(folder)
 
     case.__name__ = f"{taxa}_taxa_{sites}_sites"
     return case

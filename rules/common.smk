@@ -5,7 +5,7 @@ from pathlib import Path
 
 from phylowf.files.text import read_json
 from phylowf.treatments.names import TREATED, split_name
-from phylowf.workflow.forecast import share_of_round
+from phylowf.workflow.forecast import CLUSTER_THREADS, share_of_round, useful_threads
 from phylowf.workflow.record import Plan
 from phylowf.workflow.registry import STEPS
 from phylowf.workflow.resources import forecast_megabytes, forecast_minutes, megabytes, minutes
@@ -110,8 +110,12 @@ def planned(question, step):
     return answer
 
 
+def cores_for_a_job():
+    return CLUSTER_THREADS if workflow.non_local_exec or workflow.remote_exec else workflow.cores
+
+
 def forecast_for(wildcards):
-    return plans_of(wildcards.dataset)[wildcards.subset].forecast
+    return plans_of(wildcards.dataset)[wildcards.subset].forecast.within(cores_for_a_job())
 
 
 def forecast_needs():
@@ -124,8 +128,13 @@ def forecast_needs():
 
 
 def planned_threads(wildcards):
-    useful = forecast_for(wildcards).threads
-    return useful if workflow.non_local_exec or workflow.remote_exec else min(useful, workflow.cores)
+    return forecast_for(wildcards).threads
+
+
+def half_the_threads(wildcards):
+    """For the two jobs that fit models side by side, before the likelihood's own."""
+    useful = useful_threads(round(1e6 * RUN.size(wildcards.dataset).cells))
+    return max(min(useful, cores_for_a_job() // 2), 1)
 
 
 def previous_round(wildcards):

@@ -15,6 +15,7 @@ rule parts:
     priority: 2
     params:
         job=job_of("parts"),
+    threads: half_the_threads
     resources:
         **needs("parts"),
     conda:
@@ -36,6 +37,7 @@ rule outliers:
         log_of("outliers"),
     params:
         job=job_of("outliers"),
+    threads: half_the_threads
     resources:
         **needs("outliers"),
     conda:

@@ -3,7 +3,7 @@ from threading import Barrier, Event, current_thread, main_thread
 
 import pytest
 
-from phylowf.threads import in_parallel, use_threads
+from phylowf.threads import in_parallel, shares, use_threads
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +44,21 @@ def test_the_error_is_that_of_the_earliest_item():
 
     with pytest.raises(ValueError, match=r"^0$"):
         in_parallel(work, range(2))
+
+
+def test_a_task_divides_its_sums_only_among_the_threads_that_others_leave():
+    both, alone = Barrier(2, timeout=60), []
+
+    def task(_):
+        both.wait()
+        beside = len(shares(100))
+        both.wait()
+        for _ in range(60_000 if current_thread() is main_thread() else 0):
+            if len(shares(100)) == 2:
+                alone.append(True)
+                break
+            time.sleep(0.001)
+        return beside
+
+    assert in_parallel(task, range(2)) == [1, 1]
+    assert alone

@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from phylowf.likelihood.models import Model
+from phylowf.threads import MOST_THREADS
 
 _CELLS_PER_THREAD = {False: 30_000, True: 6_000}  # by whether they are of protein
 _START_SECONDS = 10  # of the jobs' processes
-MOST_THREADS = 8
+_SERIAL_SHARE = 0.05
+CLUSTER_THREADS = 8  # that a job asks for at most, so that it fits any node and starts soon
 ROUNDS = 24  # of the likelihood's tasks that jobs share. The last job runs any later ones.
 
 
@@ -36,8 +38,12 @@ def effort_of(models: Sequence[Model], is_protein: bool, searches: int) -> float
     return sum(map(effort, models)) * (0.75 + searches / 16)
 
 
+def useful_threads(cells: int, is_protein: bool = False) -> int:
+    return min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)
+
+
 class Forecast(NamedTuple):
-    """Attributes: megabytes, threads: What its largest job needs, and can use."""
+    """Attributes: megabytes, threads: What its largest job needs on one thread, and can use."""
 
     cpu_seconds: int
     megabytes: int
@@ -54,5 +60,11 @@ class Forecast(NamedTuple):
         seconds = _START_SECONDS + effort * per_taxon * taxa
         # The searches keep the site likelihoods of some dozens of trees for each taxon.
         megabytes = 400 + cells * (4e-4 if is_protein else 2e-4) + 0.002 * taxa**2
-        threads = min(max(cells // _CELLS_PER_THREAD[is_protein], 1), MOST_THREADS)
-        return cls(math.ceil(seconds), math.ceil(megabytes), threads)
+        return cls(math.ceil(seconds), math.ceil(megabytes), useful_threads(cells, is_protein))
+
+    def within(self, cores: int) -> "Forecast":
+        return self._replace(threads=min(self.threads, cores))
+
+    @property
+    def wall_seconds(self) -> float:
+        return self.cpu_seconds * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / self.threads)

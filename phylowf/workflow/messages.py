@@ -35,7 +35,7 @@ def tell(notices: Iterable[tuple[str, str]], worded: Callable[[str], str] = str)
 
 def tell_forecast(name: str, forecast: Forecast, cores: int) -> None:
     if name not in EXPECTED_SECONDS:
-        EXPECTED_SECONDS[name] = seconds = forecast.cpu_seconds / min(cores, forecast.threads)
+        EXPECTED_SECONDS[name] = seconds = forecast.within(cores).wall_seconds
         print(
             f"{name}: the likelihood should take {roughly(seconds)}, and "
             f"{forecast.megabytes / 1000:.1f} GB in its largest job",

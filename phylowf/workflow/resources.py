@@ -9,6 +9,7 @@ from phylowf.workflow.forecast import Forecast
 
 _LEAST_MEGABYTES, _LEAST_MINUTES = 1000, 15
 _MEMORY_MARGIN, _TIME_MARGIN = 2, 5  # over a forecast
+_TASK_MEGABYTES = 250  # for each further task that a job's threads run at once
 _PACKING = 5  # of a gzipped alignment
 
 
@@ -51,7 +52,8 @@ def minutes(kind: str, size: Size) -> int:
 
 
 def forecast_megabytes(forecast: Forecast) -> int:
-    return _LEAST_MEGABYTES + _MEMORY_MARGIN * forecast.megabytes
+    further = _TASK_MEGABYTES * (forecast.threads - 1)
+    return _LEAST_MEGABYTES + _MEMORY_MARGIN * forecast.megabytes + further
 
 
 def forecast_minutes(forecast: Forecast) -> int:

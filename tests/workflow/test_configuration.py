@@ -141,7 +141,8 @@ def test_the_long_jobs_threads_and_resources_follow_from_the_shape(alphabet):
     small, large = (
         Shape(taxa, n, n, alphabet).forecast(1) for taxa, n in ((8, 300), (200, 100_000))
     )
-    assert (small.threads, large.threads) == (1, 8)
+    assert (small.threads, large.threads, large.within(8).threads) == (1, 64, 8)
+    assert forecast_megabytes(large.within(1)) < forecast_megabytes(large.within(8))
     assert forecast_megabytes(small) < 2000 < large.megabytes < forecast_megabytes(large)
     assert forecast_minutes(small) < 30 < forecast_minutes(large)
     assert large.cpu_seconds / 60 < forecast_minutes(large)  # even if the threads bring nothing

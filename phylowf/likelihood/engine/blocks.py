@@ -32,6 +32,7 @@ from phylowf.compilation.bands import (
 from phylowf.compilation.jit import inlined, inner_kernel, kernel
 from phylowf.compilation.tiles import Tile, column_sums, store, zeros_like
 from phylowf.likelihood.engine.traversals import LEFT, MATRIX, NONE, RIGHT, SLOT, Traversals
+from phylowf.threads import MOST_THREADS
 
 LEAST_CHANCE = 1e-12  # added in single precision, since subnormal numbers are slow
 
@@ -111,7 +112,7 @@ class Block(NamedTuple):
         return _used_block(threading.get_ident(), slots, leaves.taxa, states, matrices.dtype)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4 * MOST_THREADS)
 def _used_block(thread: int, slots: int, taxa: int, states: int, precision: np.dtype) -> Block:
     return Block.of(slots, taxa, states, precision)
 

@@ -71,10 +71,15 @@ def spr_gains(
     """
     marginals = process.marginals(tree)
     lower, upper = marginals[:-1], marginals[tree.parents[:-1]]
-    upward = (upper[..., None] * process.matrices).swapaxes(2, 3) / (lower[..., None] + 1e-300)
     classes, states = process.roots.shape
-    both_ways = np.stack([process.matrices, upward], axis=1).reshape(-1, classes, states, states)
+    both_ways = np.empty((classes, tree.root, 2, states, states), np.float32)
 
+    def fill(c: int) -> None:
+        downward = process.matrices[:, c]
+        upward = (upper[:, c, :, None] * downward).swapaxes(1, 2) / (lower[:, c, :, None] + 1e-300)
+        both_ways[c, :, 0], both_ways[c, :, 1] = downward + LEAST_CHANCE, upward + LEAST_CHANCE
+
+    in_parallel(fill, range(classes))
     leading = posterior.leading(_LEADING)
     entries, places = leading.entries(leaves, np.float32), leading.places()[1]
     sites, own = np.zeros((2, len(entries.patterns)), np.float32)
@@ -85,7 +90,7 @@ def spr_gains(
     screen = _Screen(
         Arcs.of(tree),
         np.where((arcs < 2 * taxa) & (arcs % 2 == 0), arcs // 2, taxa + arcs),
-        np.ascontiguousarray(both_ways.swapaxes(0, 1) + LEAST_CHANCE, np.float32),
+        both_ways.reshape(classes, -1, states, states),
         np.ascontiguousarray((lower + upper).swapaxes(0, 1) / 2, np.float32),
         entries,
         sites,

@@ -13,24 +13,30 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.replicates import drawn_masks
-from phylowf.progress import reported
 from phylowf.seeds import generator
+from phylowf.threads import in_parallel, runs
 
 STATISTICS = ("composition_spread", "states_per_site")
+_CELLS_AT_ONCE = 30_000_000
 
 
 def simulated_statistics(fit: Fit, data: Data, seed: int) -> Floats:
     """`statistics` of the data and then of replicates, which have the real missing data."""
     most, fewest = policy.ADEQUACY_REPLICATES
-    count = min(max(policy.ADEQUACY_CELLS // (len(data.taxa) * data.site_count), fewest), most)
+    cells = len(data.taxa) * data.site_count
+    count = min(max(policy.ADEQUACY_CELLS // cells, fewest), most)
     parts = data.seen_by(fit.model).parts
     pairs = list(zip(parts, fit.processes(data), strict=True))
     sizes = [len(part.states) for part in parts]
-    found = [statistics([part.patterns.masks[:, part.patterns.of_site] for part in parts], sizes)]
-    for number in reported(range(count), "replicates for the check of adequacy"):
+
+    def of_replicate(number: int) -> Floats:
         random = generator(seed, "adequacy", number)
-        found.append(statistics([drawn_masks(p, fit.tree, own, random) for p, own in pairs], sizes))
-    return np.array(found)
+        return statistics([drawn_masks(p, fit.tree, own, random) for p, own in pairs], sizes)
+
+    observed = statistics([part.patterns.masks[:, part.patterns.of_site] for part in parts], sizes)
+    at_once = min(max(_CELLS_AT_ONCE // cells, 1), count)
+    by_run = in_parallel(lambda numbers: [*map(of_replicate, numbers)], runs(count, at_once))
+    return np.vstack([observed, *by_run])
 
 
 def adequacy_table(model: Model, found: Floats) -> pd.DataFrame:
