@@ -141,7 +141,7 @@ class Neighbourhood:
         old = self.fit.tree
         regions = [Region.between(old, tree) for tree in moves]
         # An interchange keeps the four edges around it as they are.
-        moved = [m.moved if m and len(t.splits - old.splits) > 1 else 0 for t, m in moves.items()]
+        moved = [m.moved if m and t.splits_not_in(old) > 1 else 0 for t, m in moves.items()]
 
         def starts(fitter: Fitter, values: Floats) -> list[Floats]:
             pairs = zip(regions, moved, strict=True)

@@ -156,6 +156,10 @@ class Tree:
     def is_resolved(self) -> bool:
         return len(self.splits) == len(self.taxa) - 3
 
+    def splits_not_in(self, other: "Tree") -> int:
+        """How many; one, if an interchange makes the other tree."""
+        return len(self.splits - other.splits)
+
     def split(self, edge: int) -> int:
         clade = self.clades[edge]
         return clade ^ self.everything if clade & 1 else clade

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from phylowf.files.text import write_text
 from phylowf.tables import write_table
-from phylowf.verdict.answers import answers_markdown
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.exports import itol_files, nexus_text, portable_newick, spelling_table
 from phylowf.verdict.judged_tree import JudgedTree
+from phylowf.verdict.markdown import answers_markdown
 
 
 def write_answers(

@@ -16,7 +16,8 @@ from phylowf.tree.groups import group_names
 from phylowf.tree.newick import newick, topology
 from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
-from phylowf.verdict.answers import Answers, place_names
+from phylowf.verdict.account import place_names
+from phylowf.verdict.answers import Answers
 from phylowf.verdict.conclusion import (
     Answer,
     ChangedSplit,

@@ -60,9 +60,9 @@ def in_percent(confidence: float) -> int:
     return min(math.floor(100 * confidence + 1e-9), 99)
 
 
-def shown_range(percents: Sequence[float]) -> str:
+def shown_range(percents: Sequence[float], form: str = "{} to {}") -> str:
     low, high = shown_support(min(percents)), shown_support(max(percents))
-    return f"{high}%" if low == high else f"{low} to {high}%"
+    return f"{high}%" if low == high else f"{form.format(low, high)}%"
 
 
 def shown_support(percent: float) -> str:

@@ -71,7 +71,7 @@ def test_stationary_data_keep_the_usual_model_and_their_clades(random):
 def test_too_few_sites_for_the_general_model_still_give_an_answer(random):
     alignment = evolve(random_tree(10, random, 0.1), 150, random)
     names = [model.name for model in candidates(alignment, Data.of(alignment))]
-    assert names == ["GTR+G", "GTR+G+D", "GTR+G+P+D", "GTR+G+H+D", "recoded:GTR+G+D"]
+    assert names == ["GTR+G", "GTR+G+D", "GTR+G+P+D", "GTR+G+H+D", "recoded:GTR+G"]
 
 
 def test_clades_trees_and_constraints_are_tested(random):

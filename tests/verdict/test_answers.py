@@ -20,12 +20,12 @@ from phylowf.tables import read_table
 from phylowf.tree.groups import group_text
 from phylowf.tree.newick import parse_tree, topology
 from phylowf.tree.tree import Tree
-from phylowf.verdict.answers import answers_markdown
 from phylowf.verdict.conclusion import Verdict
 from phylowf.verdict.exports import itol_files, nexus_text
 from phylowf.verdict.figure import figure_files, tree_figure
 from phylowf.verdict.files import write_answers
 from phylowf.verdict.judged_tree import JudgedTree
+from phylowf.verdict.markdown import answers_markdown
 from phylowf.verdict.phylogeny import Phylogeny, with_splits
 from phylowf.verdict.words import findings
 
@@ -76,6 +76,7 @@ def phylogeny(rows=CLADES, outgroup="EF", places=(), without=()):
     ]
     columns = ["taxa", "locus", "start", "end", "lead", "lead_without", "model", "kind"]
     columns += ["outliers", "support_without", "set_aside", "least_without", "most_without"]
+    columns += ["recoded_without"]
     test = {"model": MODEL, "tree": topology(USUAL), "p_au": 0.001, "plausible": False}
     tables = {
         "clades": clades,
@@ -136,23 +137,24 @@ def test_an_artefact_has_its_numbers_and_what_replaces_it():
     assert "100% under the usual model (GTR+G), 1% when composition may differ among lin" in text
     assert "20.0 log-likelihood units behind the best without it (standard deviation 5.0)" in text
     assert "the AU test rejects the trees with it (p = 0.001)" in text
-    assert "The recommended tree has left instead (confidence 96%)." in text
+    assert "The recommended tree has left (confidence 96%) instead." in text
 
 
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({}, "Composition does not explain this result"),
+        ({}, "no sign that compositional bias decides this"),
         ({"lead_usual": 172.5, "lead_drift": 25.4, "lead_profiles": 30.0}, "172.5 to 25.4"),
         ({"lead_usual": 30.0, "lead_drift": -30.0}, "30.0 to -30.0"),
-        ({"support_profiles": 60.0}, "may play a part"),
+        ({"support_profiles": 60.0}, "between 60 and 100% (z = 3.0), so some of that support may"),
+        ({"support_usual": 60.0}, "raises the support for it from 60% to 100%"),
         ({"support_profiles": 60.0, "shift_z": 0.8}, "no more than sampling error (z = 0.8)"),
     ],
 )
 def test_composition_is_cleared_only_if_the_numbers_clear_it(changes, words):
     text = text_of(clade("EF", name="mine", **changes))
     assert words in text
-    assert ("does not explain" in text) == (not changes or "shift_z" in changes)
+    assert ("no sign" in text) == (not changes)
 
 
 def test_composition_is_not_cleared_without_a_test():
@@ -160,27 +162,57 @@ def test_composition_is_not_cleared_without_a_test():
     assert "The effect of composition was not tested." in text
 
 
+def places_of(taxa, lead, least, most, recoded):
+    without = "", least, True, least, most, recoded
+    return [(taxa, f"gene{n}", 1, 9, lead, -0.7 * lead, MODEL, "locus", *without) for n in range(5)]
+
+
 def test_every_locus_on_which_a_clade_hangs_is_named():
-    places = [
-        ("(A,C)", f"gene{n}", 1, 9, 10.0, -7.0, MODEL, "locus", "", 2.0, True, 0.0, 3.0)
-        for n in range(1, 6)
-    ]
+    places = places_of("(A,C)", 10.0, 0.0, 3.0, 12.0)
     found = verdict([clade("AC", "suspect", 20, doubt="influence")], places=places)
     text = found.answers[0]["text"]
-    assert "(gene1, gene2, gene3, gene4 and gene5) favour it by 50.0 log-likelihood units." in text
-    assert "With all sites, bootstrap support" in text
-    assert "The grouping is suspect, since it hangs on 5 of the 20 loci" in text
-    assert "7.0 log-likelihood units behind the best without it. Confidence was computed" in text
-    assert "makes little difference: support for the group is 0 to 3%" in text
-    assert "With all sites, the latter give it" in text
-    assert "Recoding all sites gives it" in text
-    assert found.set_aside == [f"gene{n}" for n in range(1, 6)]
-    assert "--exclude-loci gene1,gene2,gene3,gene4,gene5" in answers_markdown(found, True)
+    assert "comes from 5 of the 20 loci (gene0, gene1, gene2, gene3 and gene4)." in text
+    assert "true clade, computed without those loci, is 20%. With all sites, its bootstrap" in text
+    assert "Without those loci it is 0 to 3% across the models and 12% on recoded data." in text
+    assert "those loci favour it by 50.0 log-likelihood units" in text
+    assert "7.0 log-likelihood units behind the best without it." in text
+    assert found.set_aside == [f"gene{n}" for n in range(5)]
+    assert "--exclude-loci gene0,gene1,gene2,gene3,gene4" in answers_markdown(found, True)
+
+
+@pytest.mark.parametrize("most", [3.0, 60.0])
+def test_beside_bad_loci_composition_is_cleared_only_if_the_models_agree_without_them(most):
+    row = clade("AC", "suspect", 20, usual=90.0, richer=50.0, doubt="influence")
+    text = text_of(row, places=places_of("(A,C)", 10.0, 0.0, most, np.nan))
+    assert ("no sign that compositional bias" in text) == (most == 3.0)
+
+
+def test_the_first_paragraph_has_the_method_the_answer_and_the_caveat():
+    rows = [clade("AC", "artefact", 0, "bad", 90.0, 70.0, doubt="influence", support_given=82)]
+    rows += [clade("AB", "unsettled", 90, "good", 10.0, 30.0, doubt="influence")]
+    places = places_of("(A,C)", 10.0, 0.0, 0.0, 4.0) + places_of("(A,B)", -10.0, 98.0, 100.0, 60.0)
+    found = replace(verdict(rows, places=places), unexplained=["the compositions differ"])
+    opening = answers_markdown(found, True).split("\n\n")[1]
+    assert "repeating the analysis with composition free to differ among lineages, and" in opening
+    assert "heterotachy" not in opening
+    assert "favour good (confidence 90%) over bad (confidence below 1%)" in opening
+    assert "82% in the original analysis, 70 to 90% across the models and 70% on rec" in opening
+    assert (
+        "falls to 0% under every model and 4% on recoded data, while support for good is 98 to "
+        "100% across the models and 60% on recoded data"
+    ) in opening
+    assert opening.endswith("so some bias may remain.")
 
 
 def test_a_confidence_that_is_held_down_says_so():
-    assert "capped at 90%" in text_of(clade("AB", "unsettled", 90, "mine", doubt="influence"))
-    assert "capped" not in text_of(clade("AB", "unsettled", 90, "mine", doubt="weak_signal"))
+    assert "90%, the most" in text_of(clade("AB", "unsettled", 90, "mine", doubt="gene_trees"))
+    assert "the most" not in text_of(clade("AB", "unsettled", 90, "mine", doubt="weak_signal"))
+
+
+def test_a_rejected_clade_is_not_said_to_lack_signal():
+    row = clade("AD", "rejected", 4, "mine", 29.0, 0.0, doubt="weak_signal")
+    assert "The reason." not in text_of(row)
+    assert "robust" not in text_of(row)
 
 
 @pytest.mark.parametrize(
@@ -196,7 +228,7 @@ def test_two_named_clades_that_exclude_each_other_get_one_answer(confidences, wo
     rows += [clade("AB", "unsettled", confidences[0], "one"), clade("EF", name="apart")]
     (sentence,) = verdict(rows).rivalries
     assert words in sentence
-    assert ("They also favour apart (confidence 99%)." in sentence) == (confidences[0] == 90)
+    assert "The data also favour apart (confidence 99%)." in sentence
 
 
 def test_an_untested_clade_gets_its_reason_alone():

@@ -33,7 +33,7 @@ CLADE_COLUMNS = [
 _LEAD_COLUMNS = ["taxa", "subset", "sites", "lead_usual", "lead_recommended"]
 _INFLUENCE_COLUMNS = [
     "taxa", "locus", "start", "end", "lead", "lead_without", "support_without", "model", "kind",
-    "outliers", "set_aside", "least_without", "most_without",
+    "outliers", "set_aside", "least_without", "most_without", "recoded_without",
 ]  # fmt: skip
 _UNTESTED = "too few of its taxa, or of the others, have data in this subset"
 _MOST_WINDOWS = 400
@@ -173,6 +173,10 @@ class CladeTables:
                 for model, own in found.votes.by_model.items()
                 if not model.is_recoded
             ]
+            recoded = found.votes.recoded
+            on_recoded = (
+                np.nan if recoded is None else round(100 * recoded.get(clade.split, 0.0), 1)
+            )
             for place, lead in zip(found.places, found.leads, strict=True):
                 where = (
                     place.locus or self.site_map.locus_of(place.sites),
@@ -182,5 +186,5 @@ class CladeTables:
                 kind = "locus" if place.locus else "stretch"
                 is_aside = any(np.array_equal(place.sites, p.sites) for p in self.judge.set_aside)
                 row = taxa, *where, round(lead, 2), *without, kind, outliers, is_aside
-                rows.append((*row, min(shares), max(shares)))
+                rows.append((*row, min(shares), max(shares), on_recoded))
         return pd.DataFrame(rows, columns=_INFLUENCE_COLUMNS)

@@ -40,9 +40,12 @@ class Dependence:
         self._models = dict.fromkeys([self._evidence.recommended, self._evidence.usual])
         self._without: dict[bytes, Votes] = {}
         self._direct: dict[int, Influence | None] = {}
+        self._found: dict[int, Influence | None] = {}
 
     def of(self, split: int) -> Influence | None:
-        return self._directly(split) or self._through_set_aside(split)
+        if split not in self._found:
+            self._found[split] = self._directly(split) or self._through_set_aside(split)
+        return self._found[split]
 
     @cached_property
     def set_aside(self) -> list[Place]:

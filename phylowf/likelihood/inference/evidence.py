@@ -26,6 +26,12 @@ class Evidence(NamedTuple):
         return next(iter(self.scores))
 
     @property
+    def plain(self) -> Model:
+        """The usual model with the codon positions that were found unasked, if any were."""
+        framed = (m for m in self.scores if m.has_codons and m == m.base and not m.is_recoded)
+        return next(framed, self.usual)
+
+    @property
     def challengers(self) -> dict[str, Model]:
         """The first model that makes each of the `CHALLENGES`."""
         return {model.challenge: model for model in reversed(self.scores) if model.challenge}

@@ -145,15 +145,13 @@ class Judge:
     def _confidence(self, split: int, votes: Votes) -> float:
         """The richer models all take drift along one axis, and where that is wrong they err
         together. So they do not quite overturn a usual clade that recoded data keep."""
-        confidence, recoded = self.rule.confidence(predictors(votes, split)), votes.recoded or {}
-        kept = [
-            own for own in self.usual_tree.splits if recoded.get(own, 0.0) >= policy.RECODED_DISSENT
-        ]
+        confidence, kept = self.rule.confidence(predictors(votes, split)), votes.kept_by_recoding
         least, most = policy.DISPUTED_CONFIDENCE
         if split in kept:
             return max(confidence, least)
-        is_disputed = not all(are_compatible(split, own) for own in kept)
-        return min(confidence, most) if is_disputed else confidence
+        if split in self.usual_tree.splits or all(are_compatible(split, own) for own in kept):
+            return confidence
+        return min(confidence, most)
 
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""
@@ -177,9 +175,7 @@ class Judge:
         before = {own: comparison.lead(own) for own in comparison.leads}
         whole, drift = before[usual] - before[model], self.evidence.challengers.get("drift")
         # What codon positions alone explain is no work of the drift.
-        base = next(
-            (before[own] for own in before if own.has_codons and own == own.base), before[usual]
-        )
+        base = before[self.evidence.plain]
         if model == model.base or (before[usual] - base) / whole >= 2 / 3:
             return "sites"
         if not (model.profiles or model.has_heterotachy):

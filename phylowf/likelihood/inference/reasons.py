@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from phylowf.errors import in_prose
 from phylowf.files.names import taxon_labels
-from phylowf.likelihood import policy
 from phylowf.likelihood.inference.dependence import Influence
 from phylowf.likelihood.inference.influence import Place
 from phylowf.likelihood.inference.judgement import Clade, Judge
@@ -70,6 +69,8 @@ def reason(clade: Clade, judge: Judge, site_map: SiteMap) -> str:
             return f"It falls a little short of robust: {has_span}."
         case Doubt.WEAK_SIGNAL if shares[most] < 0.05:
             return f"No analysis favours it: {has_span}."
+        case Doubt.WEAK_SIGNAL if shares[most] < 0.5 and clade.confidence < 1 - RECOVERED_FROM:
+            return f"The analyses speak against it: {has_span}."
         case Doubt.WEAK_SIGNAL:
             return f"There is too little signal to rely on it: {has_span}."
         case Doubt.INCOMPLETE:
@@ -99,7 +100,7 @@ def _bias(clade: Clade, judge: Judge, shown: dict[Model, str]) -> str:
         f"{_CAUSES[clade.cause]} {'favours' if sign > 0 else 'hides'} it: its support "
         f"is {shown[judge.usual]} under {judge.usual.name} and {shown[model]} under {model.name}, "
         f"and its lead in log-likelihood goes from {before:z.1f} to {after:z.1f}."
-    ) + dissent * (sign > 0 and recoded >= policy.RECODED_DISSENT)
+    ) + dissent * (clade.split in judge.votes.kept_by_recoding)
 
 
 def _influence(found: Influence, support: str, judge: Judge, site_map: SiteMap) -> str:

@@ -102,5 +102,5 @@ def worth_keeping(
         for row, fit in enumerate(ranked, 1)
         if scores.z[row] < policy.HOPELESS_Z
         or row in needed
-        or (not beside and len(fit.tree.splits - best.tree.splits) == 1)
+        or (not beside and fit.tree.splits_not_in(best.tree) == 1)
     ]

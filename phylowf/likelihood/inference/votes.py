@@ -52,6 +52,12 @@ class Votes:
         return next((own for model, own in self.by_model.items() if model.is_recoded), None)
 
     @cached_property
+    def kept_by_recoding(self) -> set[int]:
+        """The usual tree's splits that recoded data support well."""
+        usual, recoded = self.evidence.scores[self.evidence.usual].trees[0], self.recoded or {}
+        return {own for own in usual.splits if recoded.get(own, 0.0) >= policy.RECODED_DISSENT}
+
+    @cached_property
     def extrapolated(self) -> dict[Model, Support]:
         """Each richer model's support if as much bias remained as it has removed.
 

@@ -306,9 +306,10 @@ def check_models(models: Sequence[Model], is_protein: bool) -> None:
 
 
 def challengers(usual: Model, profiles: str, has_codons: bool = False) -> list[Model]:
-    """A model for each of the `CHALLENGES`. All have gamma or free rates, and drift.
+    """A model for each of the `CHALLENGES`. All have gamma or free rates.
 
-    With codon positions, one that adds only those comes first.
+    With codon positions, one that adds only those comes first. Recoded DNA has no drift: R and Y
+    hide GC content, and all that drift fits there is a root that may draw the outgroup to it.
     """
     if usual.rates in (Rates.EQUAL, Rates.INVARIABLE):
         usual = replace(usual, rates=Rates.GAMMA, has_invariable=usual.rates is Rates.INVARIABLE)
@@ -318,7 +319,7 @@ def challengers(usual: Model, profiles: str, has_codons: bool = False) -> list[M
         plain.richer(drift=True),
         usual.richer(profiles, drift=True),
         plain.richer(drift=True, heterotachy=True),
-        replace(GTR_G.richer(drift=True), is_recoded=True),
+        replace(GTR_G.richer(drift=usual.is_for_protein), is_recoded=True),
     ]
     return [replace(model, has_codons=has_codons) for model in found]
 

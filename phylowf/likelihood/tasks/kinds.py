@@ -94,7 +94,7 @@ def from_each_other(runner: Runner, leaders: Sequence[Fit]) -> list[Fit]:
     """Start each from its neighbours' fits. Where their branch is empty, they share a maximum."""
     found = []
     for fit in leaders:
-        near = (other for other in leaders if len(other.tree.splits - fit.tree.splits) == 1)
+        near = (other for other in leaders if other.tree.splits_not_in(fit.tree) == 1)
         again = [fit_like(other, runner.data, fit.tree) for other in near]
         if (best := max([fit, *again], key=lambda own: own.score)) is not fit:
             found.append(fit.best_with(best).without_history())

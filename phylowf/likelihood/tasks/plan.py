@@ -11,7 +11,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TypeVar
 
 from phylowf.arrays import Floats
@@ -157,6 +156,10 @@ class Planner:
         return list(dict.fromkeys([self._usual, self._recommended]))
 
     @property
+    def _judged_splits(self) -> set[int]:
+        return {split for model in self._judges for split in self.pool.best(model).tree.splits}
+
+    @property
     def _is_settled(self) -> bool:
         trees = {model: self.pool.best(model).tree for model in self._models}
         return all(key in self._memories or not key[1].is_resolved for key in trees.items())
@@ -263,14 +266,14 @@ class Planner:
         def under(model: Model) -> Plan[None]:
             is_reported, own = model in self._judges or model.is_general, pool.best(model).tree
             wanted = [tree for tree in trees if tree in best_trees]
-            far = [tree for tree in wanted if _distance(tree, own) > policy.FAR_SPLITS]
+            far = [tree for tree in wanted if tree.splits_not_in(own) > policy.FAR_SPLITS]
             yield from self._fully(model, wanted if is_reported else far)
             bases = [pool.best(model).tree, *(t for t in best_trees if pool.is_full(model, t))]
             bases = [] if model.is_general else [tree for tree in bases if tree.is_resolved]
             by_base: dict[Tree, list[Tree]] = {}
             for tree in trees if bases else ():
                 if tree.is_resolved and pool.known(model, tree) is None:
-                    by_base.setdefault(min(bases, key=partial(_distance, tree)), []).append(tree)
+                    by_base.setdefault(min(bases, key=tree.splits_not_in), []).append(tree)
             yield from self._fits(
                 task(kinds.local_fits, pool.fit(model, base), batch)
                 for base, near in by_base.items()
@@ -319,7 +322,7 @@ class Planner:
             self._searched.add((model, best.tree, constraint))
             known = pool.best_under(model, constraint)
             # With a split that one NNI gives, nothing nearer to the best tree could be found.
-            is_nearest = known and constraint.required and _distance(known.tree, best.tree) < 2
+            is_nearest = known and constraint.required and known.tree.splits_not_in(best.tree) < 2
             if best.tree.is_resolved and not is_nearest and (known or constraint.required):
                 memory = self._memories.get((model, best.tree), {})
                 tasks.append(task(kinds.constrained_search, best, memory, constraint, known))
@@ -329,9 +332,7 @@ class Planner:
     def _answers(self, model: Model) -> Plan[None]:
         """The best trees with and without each clade that either tree or the user has."""
         pool, taxa = self.pool, self._data.taxa
-        lost = {s for m in self._judges for s in pool.best(m).tree.splits} - pool.best(
-            model
-        ).tree.splits
+        lost = self._judged_splits - pool.best(model).tree.splits
         asked = self._hypotheses.constraints(taxa)
         searched = (
             asked if model == self._usual else [*map(Constraint.having, sorted(lost)), *asked]
@@ -351,8 +352,7 @@ class Planner:
     def _contested_trees(self) -> list[Tree]:
         """Those that some model has near its best, and the pair of trees for each judged clade."""
         pool, trees = self.pool, []
-        splits = {split for model in self._judges for split in pool.best(model).tree.splits}
-        splits |= self._hypotheses.splits(self._data.taxa)
+        splits = self._judged_splits | self._hypotheses.splits(self._data.taxa)
         for model in (model for model in self._models if not model.is_general):
             scores = Scores.in_pool(pool, model, self._data)
             near = [row for row, z in enumerate(scores.z) if z < policy.SHARED_Z]
@@ -424,17 +424,13 @@ def _batches(items: list[Item], size: int) -> Iterator[list[Item]]:
     return (items[first : first + size] for first in range(0, len(items), size))
 
 
-def _distance(tree: Tree, other: Tree) -> int:
-    return len(tree.splits - other.splits)
-
-
 def _by_score(row: Ranked) -> tuple[float, tuple[int, ...]]:
     return -row.score, row.tree.clades
 
 
 def _repays_search(model: Model, scores: Scores, row: int) -> bool:
     """Under the costly profiles, a rival that is far behind does not, nor an NNI that is level."""
-    is_nni = _distance(scores.trees[row], scores.trees[0]) == 1
+    is_nni = scores.trees[row].splits_not_in(scores.trees[0]) == 1
     least, most = policy.SEARCHED_Z
     return not model.profiles or (scores.z[row] < most and (scores.z[row] >= least or not is_nni))
 
