@@ -51,7 +51,7 @@ def by_analysis(row: Any, roles: dict[str, str]) -> list[tuple[str, str, str, st
 def measures(row: Any) -> Iterator[str]:
     if pd.notna(given := getattr(row, "support_given", None)):
         yield f"Your own tree gives it support {given:g}."
-    if row.in_usual and row.lead_usual < 0:
+    if row.in_usual and row.lead_usual < 0 and not hasattr(row, "support_given"):
         yield (
             "The usual model's own tree has this clade. Its lead under that model is negative "
             "because leads compare two trees that the recommended model chose."

@@ -12,12 +12,17 @@ Value = str | float | tuple[float, float]
 
 
 def annotated_nexus(
-    tree: Tree, title: str, annotations: Mapping[int, Mapping[str, Value]], is_rooted: bool = True
+    tree: Tree,
+    title: str,
+    annotations: Mapping[int, Mapping[str, Value]],
+    is_rooted: bool = True,
+    label: str = "",
 ) -> str:
     """The tree itself holds only numbers, so that no name can be taken for its punctuation.
 
     Args:
         annotations: For some inner nodes. A pair of numbers is an interval.
+        label: The annotation that is also the node's label, which is all that ape reads.
     """
     numbers = tuple(str(number) for number in range(1, len(tree.taxa) + 1))
     names = [
@@ -25,9 +30,7 @@ def annotated_nexus(
         for name, portable in zip(tree.taxa, portable_names(tree.taxa), strict=True)
     ]
     comments = {
-        node: f"[&{','.join(f'{key}={_written(value)}' for key, value in own.items())}]"
-        for node, own in annotations.items()
-        if own
+        node: f"{own.get(label, '')}{_comment(own)}" for node, own in annotations.items() if own
     }
     text = newick(replace(tree, taxa=numbers), comments)
     lines = [
@@ -45,6 +48,10 @@ def annotated_nexus(
 def _stops_ape(name: str) -> bool:
     """It ignores quotes, so a semicolon ends its table and a lone bracket opens a comment."""
     return ";" in name or bool(re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*\]", "", name)))
+
+
+def _comment(values: Mapping[str, Value]) -> str:
+    return f"[&{','.join(f'{key}={_written(value)}' for key, value in values.items())}]"
 
 
 def _written(value: Value) -> str:

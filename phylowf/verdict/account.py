@@ -245,7 +245,7 @@ class Account:
             if own.most_without - own.least_without <= _SLIGHT_SUPPORT_CHANGE:
                 return (
                     f"We found no sign that compositional bias decides this: without {self.those}, "
-                    f"the models that allow {allowing} agree with the usual one."
+                    f"the models that allow {allowing} agree with the one that does not."
                 )
         if abs(change) > _SLIGHT_SUPPORT_CHANGE:
             if is_tested and abs(row.shift_z) < policy.CHANCE_Z:

@@ -130,7 +130,7 @@ def _evidence_between(first: Account, second: Account) -> Iterator[str]:
         without = f"Without {second.those} it falls to {second.support_without()}"
         if {*place_names(first.places)} == {*place_names(second.places)}:
             without += f", while support for {one} is {first.support_without()}"
-        yield f"{without}; the confidences rest on these other sites."
+        yield f"{without}; these figures and the confidences come from resampling the other sites."
     else:
         yield (
             f"Bootstrap support for {one} is {first.brief_support()}; for {other} it is "

@@ -23,7 +23,9 @@ _ITOL_SHAPES = dict.fromkeys(Status, 2) | {
 
 def nexus_text(judged: JudgedTree) -> str:
     annotations = {node: _annotations(own) for node, own in judged.nodes.items()}
-    return annotated_nexus(judged.tree, "recommended", annotations, judged.has_outgroup)
+    return annotated_nexus(
+        judged.tree, "recommended", annotations, judged.has_outgroup, "confidence"
+    )
 
 
 def _annotations(own: Judgement) -> dict[str, Value]:

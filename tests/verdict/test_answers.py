@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 from xml.etree import ElementTree
 
 import dendropy
@@ -33,6 +34,7 @@ USUAL = parse_tree("((A:1,C:1):1,(B:1,D:1):1,(E:1,F:1):1);")
 BEST = parse_tree("((A:1,B:1):1,(C:1,D:1):1,(E:1,F:1):1);")
 MODEL = "GTR+G+D"
 AWKWARD = ("3", "a, b: (c)", "1", "O'Neil [x] $y$", "semi;colon", "é|open[")
+FIGTREE = Path("/usr/share/java/figtree.jar")
 needs_ape = pytest.mark.skipif(
     not shutil.which("Rscript")
     or subprocess.run(["Rscript", "-e", "library(ape)"], capture_output=True).returncode,
@@ -331,6 +333,30 @@ def test_ape_reads_the_tips_and_the_clades(tmp_path, text):
     done = subprocess.run(["Rscript", "-e", program], cwd=tmp_path, capture_output=True, check=True)
     tips, *clades = (line.replace(" ", "") for line in done.stdout.decode().splitlines())
     assert (tips, {*clades}) == ("31", {"123456", "1234", "12", "34", "56"})
+
+
+@needs_ape
+def test_ape_has_each_confidence_as_its_nodes_label(tmp_path):
+    (tmp_path / "tree.nex").write_text(nexus_text(judged(taxa=AWKWARD)))
+    program = (
+        't <- ape::read.nexus("tree.nex"); p <- ape::prop.part(t); '
+        'for (n in seq(p)) cat(sort(p[[n]]), "=", t$node.label[n], "\\n", sep="")'
+    )
+    done = subprocess.run(["Rscript", "-e", program], cwd=tmp_path, capture_output=True, check=True)
+    assert {"12=96", "34=85", "56=99", "123456="} <= {*done.stdout.decode().split()}
+
+
+@pytest.mark.skipif(not (FIGTREE.exists() and shutil.which("javac")), reason="needs FigTree")
+def test_figtrees_importer_finds_each_annotation_on_its_node(tmp_path):
+    (tmp_path / "tree.nex").write_text(nexus_text(judged(taxa=AWKWARD)))
+    reader = Path(__file__).with_name("ReadWithFigTree.java")
+    command = "java", "-cp", f"{FIGTREE}:{FIGTREE.with_name('jebl.jar')}", reader, "tree.nex"
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    rows = [line.split("\t") for line in done.stdout.decode().splitlines()]
+    found = {frozenset(taxa): (status, confidence) for status, confidence, *taxa in rows}
+    assert found[frozenset(AWKWARD[:2])] == ("recovered", "96")
+    assert found[frozenset(AWKWARD[2:4])] == ("recovered", "85")
+    assert found[frozenset(portable_names(AWKWARD)[4:])] == ("robust", "99")
 
 
 def test_itols_files_point_at_the_nodes_of_its_tree():

@@ -130,7 +130,9 @@ class CladeTables:
             "note": "; ".join(f"under {model.name}, {flaw}" for model, flaw in judge.flaws),
         }
         if self.hypotheses.usual and split not in self.hypotheses.given_support:
-            row["note"] = "; ".join(filter(None, [row["note"], "your tree gives it no support"]))
+            row["note"] = "; ".join(
+                filter(None, [row["note"], "your tree lacks it, or its support"])
+            )
         roles = {"usual": judge.usual, "recommended": judge.recommended}
         for role, model in (roles | judge.evidence.challengers).items():
             row[f"support_{role}"] = round(100 * judge.votes.by_model[model].get(split, 0.0), 1)

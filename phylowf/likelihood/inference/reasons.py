@@ -110,7 +110,7 @@ def _influence(found: Influence, support: str, judge: Judge, site_map: SiteMap) 
     return (
         f"{claim}: without {'that locus' if is_one else 'those sites'}, its support under "
         f"{found.model.name} goes from {support} to {shown_support(100 * found.support)}%."
-    )
+    ) + " It is not robust while those sites stand against it." * (found.support >= ROBUST_FROM)
 
 
 def _places(places: list[Place], judge: Judge, site_map: SiteMap) -> Iterator[str]:
