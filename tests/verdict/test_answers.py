@@ -346,8 +346,9 @@ def test_ape_has_each_confidence_as_its_nodes_label(tmp_path):
     assert {"12=96", "34=85", "56=99", "123456="} <= {*done.stdout.decode().split()}
 
 
-@pytest.mark.skipif(not (FIGTREE.exists() and shutil.which("javac")), reason="needs FigTree")
-def test_figtrees_importer_finds_each_annotation_on_its_node(tmp_path):
+def test_figtrees_importer_finds_each_annotation_on_its_node(installed, tmp_path):
+    installed("figtree")
+    installed("javac")
     (tmp_path / "tree.nex").write_text(nexus_text(judged(taxa=AWKWARD)))
     reader = Path(__file__).with_name("ReadWithFigTree.java")
     command = "java", "-cp", f"{FIGTREE}:{FIGTREE.with_name('jebl.jar')}", reader, "tree.nex"
