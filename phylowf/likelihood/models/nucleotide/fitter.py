@@ -70,7 +70,7 @@ class NucleotideFitter(Fitter):
         return preconditioner(self.model, self.part, parameters), upper_bounds(parameters)
 
     def perturbed(self, parameters: Floats, leaves: int, random: np.random.Generator) -> Floats:
-        return perturbed_start(self.model, parameters, leaves, random)
+        return perturbed_start(self.model, self.part, parameters, leaves, random)
 
     def matrices(
         self, parameters: Floats, precision: DTypeLike, is_root: Booleans | None = None

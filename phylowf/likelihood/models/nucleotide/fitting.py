@@ -30,6 +30,7 @@ from phylowf.likelihood.models.nucleotide.objective import (
     pull_back,
     set_matrices,
 )
+from phylowf.likelihood.models.nucleotide.starts import into_absent_bases
 from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.likelihood.optimise.maximise import EVALUATE, FULL
 from phylowf.tree.tree import Tree
@@ -158,4 +159,5 @@ def preconditioner(model: Model, part: Part, parameters: Floats) -> Floats:
         per_site[INVARIABLE : INVARIABLE + (1 if model.is_reversible else 4)] = (
             0.5 / (1 + odds) ** 2
         )
+    per_site[into_absent_bases(model, part, len(parameters))] = 0.0
     return per_site * part.site_count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phylowf.arrays import Floats
+from phylowf.arrays import Booleans, Floats
 from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model
 from phylowf.likelihood.models.first_lengths import first_lengths
@@ -17,6 +17,7 @@ from phylowf.likelihood.models.nucleotide.layout import (
     VARIANCE,
     edge_values,
 )
+from phylowf.likelihood.optimise.lbfgs import FLOOR
 from phylowf.tree.tree import Tree
 
 
@@ -40,10 +41,28 @@ def plain_start(model: Model, part: Part, tree: Tree) -> Floats:
     elif model.rates is Rates.INVARIABLE:
         odds = [0.4, 0, 0, 0] if model.is_reversible else 0.4 * part.frequencies
         parameters[INVARIABLE : INVARIABLE + 4] = odds
-    return parameters
+    return np.where(into_absent_bases(model, part, len(parameters)), FLOOR, parameters)
 
 
-def perturbed_start(model: Model, near: Floats, leaves: int, random: np.random.Generator) -> Floats:
+def into_absent_bases(model: Model, part: Part, size: int) -> Booleans:
+    """A general model's parameters that lead to a base which no taxon has. They stay at zero.
+
+    A fit would use such a base as a hidden state, and crawl along the ridges which that opens.
+    """
+    places, is_absent = np.zeros(size, bool), part.counts.sum(axis=(0, 1)) == 0
+    if model.is_general and is_absent.any():
+        leads_there = OFF_DIAGONAL & is_absent
+        is_whole = model.edges is Edges.TRANSITION_MATRIX
+        edge_values(model.edges, places)[:] = (
+            leads_there.ravel() if is_whole else leads_there[OFF_DIAGONAL]
+        )
+        places[FREQUENCIES : FREQUENCIES + 4] = is_absent
+    return places
+
+
+def perturbed_start(
+    model: Model, part: Part, near: Floats, leaves: int, random: np.random.Generator
+) -> Floats:
     """A general model's start from which a fit may reach another maximum.
 
     Maxima differ mostly in which changes they put on the inner edges. Those edges are drawn
@@ -60,4 +79,4 @@ def perturbed_start(model: Model, near: Floats, leaves: int, random: np.random.G
     if model.edges is Edges.TRANSITION_MATRIX and random.random() < 0.5:
         # With few sites, the best matrix need not be heaviest on its diagonal.
         edges[leaves:] = random.random(edges[leaves:].shape) ** 3 + 0.01
-    return parameters
+    return np.where(into_absent_bases(model, part, len(parameters)), FLOOR, parameters)
