@@ -67,7 +67,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("-c", "--cores", type=_cores, metavar="N", help="the most to use (default: all)")
     add("--seed", metavar="N", help="fixes every random choice (default: 1)")
     add("--slurm", action="store_true", help="submit the jobs to a Slurm cluster")
-    add("-n", "--dry-run", action="store_true", help="check the input, and list the jobs")
+    add("-n", "--dry-run", action="store_true", help="check the input, and run nothing")
     add("--full-log", action="store_true", help="show Snakemake's whole log")
 
 

@@ -60,7 +60,12 @@ def _run_command(command: str, words: list[str]) -> None:
     if given["dry_run"] or known.dry_run:
         with tempfile.TemporaryDirectory() as scratch:
             options += [f"--configfile={request.rehearse(Path(scratch))}", "--dry-run"]
-            sys.exit(subprocess.run(_snakemake([*options, *further])).returncode)
+            # Most jobs are not known before the first ones have run, so their list says little.
+            listed = None if given["full_log"] or further else subprocess.PIPE
+            ended = subprocess.run(_snakemake([*options, *further]), stdout=listed, text=True)
+        closing = ended.stdout if ended.returncode else "The input is in order. Nothing was run.\n"
+        sys.stderr.write(closing or "")
+        sys.exit(ended.returncode)
     # The process stays the same, and so keeps its lease on the results.
     os.execv(sys.executable, _snakemake([f"--configfile={request.begin()}", *options, *further]))
 

@@ -112,6 +112,8 @@ def test_a_dry_run_checks_the_input_and_writes_no_result(tmp_path):
         ["--config", "alignment=d.fa", "outgroup=t9"],
     ):
         assert "`outgroup` names 't9'" in run(".", "phylowf", *words, "-n", succeeds=False)
+    shown = run(".", "phylowf", "run", "d.fa", "-n")
+    assert shown.endswith("Nothing was run.\n") and "rule ingest" not in shown
     assert not (tmp_path / "results").exists()
 
 
