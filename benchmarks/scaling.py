@@ -15,7 +15,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.alignment.read import read_alignment
 from phylowf.files.text import write_text
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.pruning import prune
 from phylowf.likelihood.engine.sweeps import Sweeps
@@ -29,6 +29,7 @@ from phylowf.likelihood.models.nucleotide.maximise import maximise
 from phylowf.likelihood.models.nucleotide.starts import plain_start
 from phylowf.likelihood.models.surface import Surface
 from phylowf.likelihood.optimise.maximise import EVALUATE, QUICK
+from phylowf.likelihood.part import Part
 from phylowf.likelihood.search import search_from
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario

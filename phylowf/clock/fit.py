@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from phylowf.arrays import Floats
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.nucleotide.fitting import (
     climbed,
@@ -19,6 +18,7 @@ from phylowf.likelihood.models.nucleotide.heights import ROOT_HEIGHT
 from phylowf.likelihood.models.nucleotide.layout import CLOCK_RATE, SHARED
 from phylowf.likelihood.models.nucleotide.objective import Problem
 from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 FINE, ROUGH = 1e-4, 0.1  # gains in log-likelihood at which a fit stops

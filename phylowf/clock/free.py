@@ -11,11 +11,12 @@ from phylowf.arrays import Floats
 from phylowf.clock.fit import Clock
 from phylowf.clock.roots import best_root, root_to_tip_fits
 from phylowf.errors import UserError
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.fitter import Estimate
 from phylowf.likelihood.models.nucleotide.layout import SHARED
+from phylowf.likelihood.part import Part
 from phylowf.tree.rooting import distances_to_tips, rooted_on
 from phylowf.tree.tree import Tree
 

@@ -14,7 +14,6 @@ import numpy as np
 from phylowf.arrays import Booleans, Floats
 from phylowf.clock.fit import Clock
 from phylowf.clock.free import Free, ratio_test
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.nucleotide.fitting import (
     climbed,
@@ -28,6 +27,7 @@ from phylowf.likelihood.models.nucleotide.heights import ROOT_HEIGHT
 from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.likelihood.models.nucleotide.objective import Problem
 from phylowf.likelihood.optimise.maximise import FULL
+from phylowf.likelihood.part import Part
 from phylowf.progress import reported
 
 _ROUNDS = 3

@@ -15,7 +15,7 @@ from phylowf.clock.relative_rates import relative_rates
 from phylowf.clock.roots import root_to_tip_fits
 from phylowf.clock.smoothing import Calibrated, age_limits, smoothed_ages
 from phylowf.errors import UserError
-from phylowf.likelihood.data import Part
+from phylowf.likelihood.part import Part
 from phylowf.tree.labels import clade_labels, node_names
 from phylowf.tree.newick import quoted
 from phylowf.tree.rooting import edge_between, midpoint, rooted_on

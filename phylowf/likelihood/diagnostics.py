@@ -13,7 +13,7 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.divergence import divergence_matrices
 from phylowf.arrays import Floats
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths, joint_counts, relabelled
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.fit import Fit, fit_tree, pattern_log_likelihoods
@@ -23,6 +23,7 @@ from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
 from phylowf.likelihood.models.nucleotide.fitting import evaluation
 from phylowf.likelihood.models.nucleotide.layout import SHARED
+from phylowf.likelihood.part import Part
 from phylowf.symmetry.statistics import matched_pairs
 from phylowf.tree.labels import clade_labels, edge_names, node_names
 from phylowf.tree.newick import topology

@@ -11,7 +11,7 @@ from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.arrays import Floats
 from phylowf.errors import UserError
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.models import F84, MODELS, Model
 from phylowf.likelihood.models.fitter import Estimate, Fitter
@@ -22,6 +22,7 @@ from phylowf.likelihood.models.surface import Surface
 from phylowf.likelihood.optimise.history import History
 from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.likelihood.optimise.maximise import FULL, QUICK, maximise
+from phylowf.likelihood.part import Part
 from phylowf.likelihood.warm_start import start_on
 from phylowf.seeds import generator
 from phylowf.tree.newick import topology

@@ -7,9 +7,10 @@ import numpy as np
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA, Alphabet
 from phylowf.arrays import Integers
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.engine.simulate import simulate_states
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 _MOST_DRAWS = 1000  # of sites that must vary

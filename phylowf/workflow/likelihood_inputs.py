@@ -10,11 +10,12 @@ from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.layout import Loci
 from phylowf.files.text import read_json
 from phylowf.gene_trees.stage import loci_in_batches, parsed_trees
-from phylowf.likelihood.data import Data, Part
+from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.inference.hypotheses import Hypotheses
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.models import Model
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 from phylowf.workflow.inputs import Inputs
 from phylowf.workflow.stages.likelihood import LikelihoodSettings

@@ -9,7 +9,7 @@ import pytest
 
 from phylowf.alignment.alphabet import DNA, PROTEIN
 from phylowf.errors import UserError
-from phylowf.likelihood import data as data_module
+from phylowf.likelihood import part as part_module
 from phylowf.likelihood import policy, search
 from phylowf.likelihood.candidates import candidates
 from phylowf.likelihood.data import Data
@@ -120,7 +120,7 @@ def test_the_two_engines_agree_and_runs_of_patterns_sum_to_the_whole(large, mode
     fit, (part,) = fit_tree(model, data, tree, Stopping(1.0, 3)), data.parts
     ((fitter, values),) = fit.by_part(data)
     whole = fitting.evaluation(model, part, fit.tree, values)
-    monkeypatch.setattr(data_module, "_MOST_UNPACKED_CELLS", 20_000)
+    monkeypatch.setattr(part_module, "_MOST_UNPACKED_CELLS", 20_000)
     found = fitting.evaluation(model, part, fit.tree, values)
     assert found.log_likelihoods == pytest.approx(whole.log_likelihoods)
     assert found.derivatives == pytest.approx(whole.derivatives, abs=1e-6)

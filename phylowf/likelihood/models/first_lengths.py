@@ -4,7 +4,7 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 _HIDDEN = 1.5  # changes that happened, for each that is counted

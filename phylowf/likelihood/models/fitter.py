@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from phylowf.arrays import Booleans, Floats
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.process import Process
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.optimise.history import History
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 

@@ -14,7 +14,6 @@ from numpy.typing import DTypeLike
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.arrays import Booleans, Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.blocks import LEAST_CHANCE
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.components import Component, Counts, Parameter, Values, normalised
@@ -22,6 +21,7 @@ from phylowf.likelihood.models.components.exchangeabilities import Estimated, Pu
 from phylowf.likelihood.models.components.frequencies import Drift, Offsets, Profiles
 from phylowf.likelihood.models.components.rates import Heterotachy, StratumRates, site_rates
 from phylowf.likelihood.models.rate_matrices import Ingredients, fill_matrices, pull_back
+from phylowf.likelihood.part import Part
 from phylowf.threads import in_parallel, shares
 
 LENGTH = 0  # its column in the rows

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from phylowf.arrays import Floats
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.blocks import Entries
 from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.models.fitter import Estimate, Fitter
 from phylowf.likelihood.optimise.history import Evaluate, Layout
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 _SINGLE_NOISE = 3e-7  # in the log-likelihood, for one site and branch

@@ -7,10 +7,10 @@ import numpy as np
 from phylowf.alignment.alphabet import DNA
 from phylowf.arrays import Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import DNA_MATRICES
 from phylowf.likelihood.models.components import Component, Counts, Parameter, Pullback, Values
 from phylowf.likelihood.models.published import published_exchangeabilities
+from phylowf.likelihood.part import Part
 
 
 class Published(Component):

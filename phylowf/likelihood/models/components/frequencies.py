@@ -11,7 +11,6 @@ import numpy as np
 from phylowf.alignment.alphabet import PROTEIN
 from phylowf.arrays import Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.components import (
     Component,
@@ -23,6 +22,7 @@ from phylowf.likelihood.models.components import (
     normalised,
 )
 from phylowf.likelihood.models.published import profile_set, published_frequencies
+from phylowf.likelihood.part import Part
 
 _LEAST_WEIGHT = 1e-9
 _GC_RICH_STATES = {4: "CG", 20: "GARP"}

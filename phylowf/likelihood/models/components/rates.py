@@ -6,7 +6,6 @@ import numpy as np
 
 from phylowf.arrays import Floats
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.models.components import (
     Component,
@@ -24,6 +23,7 @@ from phylowf.likelihood.models.gamma import (
     rates_and_derivatives,
 )
 from phylowf.likelihood.models.kinds import Rates
+from phylowf.likelihood.part import Part
 
 _LEAST_WEIGHT = 1e-9
 

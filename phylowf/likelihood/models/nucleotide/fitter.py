@@ -8,7 +8,6 @@ from numpy.typing import DTypeLike
 from phylowf.arrays import Booleans, Floats
 from phylowf.distance.measures import paralinear
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model, general_parameter_count
 from phylowf.likelihood.models.fitter import Fitter, Summary
 from phylowf.likelihood.models.kinds import Edges, Rates
@@ -27,6 +26,7 @@ from phylowf.likelihood.models.nucleotide.layout import (
     edge_values,
 )
 from phylowf.likelihood.models.nucleotide.starts import perturbed_start, plain_start
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 _ORDERS = np.array(list(permutations(range(4))))

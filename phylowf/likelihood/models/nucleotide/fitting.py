@@ -7,7 +7,6 @@ from numpy.typing import DTypeLike
 
 from phylowf.arrays import Booleans, Floats, Integers
 from phylowf.likelihood import policy
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.engine.blocks import LEAST_CHANCE
 from phylowf.likelihood.engine.pruning import Sites
 from phylowf.likelihood.models import F84, Model
@@ -33,6 +32,7 @@ from phylowf.likelihood.models.nucleotide.objective import (
 from phylowf.likelihood.models.nucleotide.starts import into_absent_bases
 from phylowf.likelihood.optimise.lbfgs import Stopping
 from phylowf.likelihood.optimise.maximise import EVALUATE, FULL
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 _NO_TABLE, _NO_CLOCK = np.empty((0, GAMMA_RATES)), np.empty(0)

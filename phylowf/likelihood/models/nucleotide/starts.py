@@ -3,7 +3,6 @@
 import numpy as np
 
 from phylowf.arrays import Booleans, Floats
-from phylowf.likelihood.data import Part
 from phylowf.likelihood.models import F84, Model
 from phylowf.likelihood.models.first_lengths import first_lengths
 from phylowf.likelihood.models.kinds import Edges, Rates
@@ -18,6 +17,7 @@ from phylowf.likelihood.models.nucleotide.layout import (
     edge_values,
 )
 from phylowf.likelihood.optimise.lbfgs import FLOOR
+from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
 
