@@ -111,9 +111,9 @@ FEWEST_LOCI_RESAMPLED, RUNS_RESAMPLED = 12, 30
 # The verdict. `verdict/status.py` has the confidence that each status needs.
 FEWEST_DECISIVE_SITES = 50  # with data on all four sides of a robust clade's branch
 MOST_CONFIDENCE_IN_DOUBT = 0.9  # where that rule, or another, forbids `robust`
-# A usual clade with this support on recoded data has at least the first confidence, and its rivals
-# at most the second.
-RECODED_DISSENT, DISPUTED_CONFIDENCE = 0.8, (0.1, 0.75)
+# Recoded data dissent from the first support for a usual clade, and fully from the second. It then
+# has at least the first confidence, and its rivals at most the second.
+RECODED_DISSENT, DISPUTED_CONFIDENCE = (0.5, 0.8), (0.1, 0.75)
 # A model shows a bias if it moves a lead by so many deviations, leaves at most this share of it,
 # and changes the extrapolated support by this much.
 SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 1.0, 0.5, 0.15

@@ -253,8 +253,9 @@ def _confidence(is_complete: bool) -> Iterator[str]:
         f"clades, for those with fewer than {policy.FEWEST_DECISIVE_SITES} decisive sites or left "
         "undecided by missing data, for any that gene trees significantly contradicted, and where "
         "a fit was saturated or had not converged. A clade of the baseline tree with support of "
-        f"{policy.RECODED_DISSENT:.0%} on recoded data was given a confidence of at least "
-        f"{least:.0%}, and conflicting clades at most {most:.0%}."
+        f"{policy.RECODED_DISSENT[1]:.0%} on recoded data was given a confidence of at least "
+        f"{least:.0%}, and conflicting clades at most {most:.0%}; these bounds were phased in "
+        f"linearly from a support of {policy.RECODED_DISSENT[0]:.0%}."
     )
     yield (
         "Clades of both the baseline and the recommended tree with confidence of at least "

@@ -163,6 +163,13 @@ def test_the_richer_models_do_not_quite_overturn_what_recoded_data_keep(random):
     assert "recoded data still give it" in usual["reason"]
 
 
+def test_recoded_support_that_falls_short_of_full_dissent_still_bounds_a_rival(random, monkeypatch):
+    monkeypatch.setattr(policy, "RECODED_DISSENT", (0.5, 1.1))
+    clades = judged(heterotachous_quartet(12_000, random)).tables["clades"].set_index("in_usual")
+    dissent = (clades.loc[True, "support_recoded"] - 50) / 60
+    assert clades.loc[False, "confidence"] == pytest.approx(100 - 25 * dissent, abs=1)
+
+
 @pytest.mark.parametrize("names", [["GTR+G"], ["GTR+G", "GTR+I"], ["GTR+G", "GTR+G+D"]])
 def test_no_clade_is_robust_under_models_that_leave_out_a_challenge(random, names):
     alignment = evolve(FIVE, 1000, random)

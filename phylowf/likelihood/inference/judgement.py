@@ -145,13 +145,12 @@ class Judge:
     def _confidence(self, split: int, votes: Votes) -> float:
         """The richer models all take drift along one axis, and where that is wrong they err
         together. So they do not quite overturn a usual clade that recoded data keep."""
-        confidence, kept = self.rule.confidence(predictors(votes, split)), votes.kept_by_recoding
+        confidence, dissent = self.rule.confidence(predictors(votes, split)), votes.dissent
         least, most = policy.DISPUTED_CONFIDENCE
-        if split in kept:
-            return max(confidence, least)
-        if split in self.usual_tree.splits or all(are_compatible(split, own) for own in kept):
-            return confidence
-        return min(confidence, most)
+        if split in dissent:
+            return max(confidence, least * dissent[split])
+        against = (share for own, share in dissent.items() if not are_compatible(split, own))
+        return min(confidence, 1 - (1 - most) * max(against, default=0))
 
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""

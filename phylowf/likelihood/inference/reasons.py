@@ -100,7 +100,7 @@ def _bias(clade: Clade, judge: Judge, shown: dict[Model, str]) -> str:
         f"{_CAUSES[clade.cause]} {'favours' if sign > 0 else 'hides'} it: its support "
         f"is {shown[judge.usual]} under {judge.usual.name} and {shown[model]} under {model.name}, "
         f"and its lead in log-likelihood goes from {before:z.1f} to {after:z.1f}."
-    ) + dissent * (clade.split in judge.votes.kept_by_recoding)
+    ) + dissent * (judge.votes.dissent.get(clade.split) == 1)
 
 
 def _influence(found: Influence, support: str, judge: Judge, site_map: SiteMap) -> str:

@@ -52,10 +52,13 @@ class Votes:
         return next((own for model, own in self.by_model.items() if model.is_recoded), None)
 
     @cached_property
-    def kept_by_recoding(self) -> set[int]:
-        """The usual tree's splits that recoded data support well."""
+    def dissent(self) -> dict[int, float]:
+        """How firmly recoded data keep each of the usual tree's splits, from 0 to 1."""
         usual, recoded = self.evidence.scores[self.evidence.usual].trees[0], self.recoded or {}
-        return {own for own in usual.splits if recoded.get(own, 0.0) >= policy.RECODED_DISSENT}
+        return {
+            split: float(np.interp(recoded.get(split, 0.0), policy.RECODED_DISSENT, (0, 1)))
+            for split in usual.splits
+        }
 
     @cached_property
     def extrapolated(self) -> dict[Model, Support]:
