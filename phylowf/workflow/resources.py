@@ -57,5 +57,6 @@ def forecast_megabytes(forecast: Forecast) -> int:
 
 
 def forecast_minutes(forecast: Forecast) -> int:
-    """Threads are taken to bring far less than they might."""
-    return ceil(_LEAST_MINUTES + _TIME_MARGIN * forecast.cpu_seconds / 60 / forecast.threads**0.5)
+    """Threads are taken to bring far less than they might, and at worst nothing."""
+    margin = max(_TIME_MARGIN / forecast.threads**0.5, 1)
+    return ceil(_LEAST_MINUTES + margin * forecast.cpu_seconds / 60)
