@@ -24,7 +24,7 @@ CHOICE_DEVIATIONS = 1.0  # by which a richer model must have the lower AIC
 
 # The optimiser. A fit stops when its last steps gain less than its tolerance.
 FULL_TOLERANCE, FULL_STEPS = 1e-5, 5000
-FULL_SLACK = 0.01  # or, under a richer model, than this share of a tree's distance from the best
+FULL_SLACK = 0.02  # or, under a richer model, than this share of a tree's distance from the best
 PROFILE_TOLERANCE, PROFILE_STEPS = 0.5, 150  # while +E's profiles are estimated
 QUICK_TOLERANCE, QUICK_STEPS = 0.05, 300
 LOCAL_TOLERANCE, LOCAL_STEPS = 0.03, 30  # of a refit of the branches around one move
@@ -33,8 +33,13 @@ FINEST_GAIN = 0.004  # no tolerance is finer outside the compiled loop
 CONVERGED_GAIN = 0.02  # that a further step may promise
 MOST_ROUNDS, FIRST_STEPS, LATER_STEPS = 60, 15, 40  # between choices of the classes to follow
 # The least posterior chance of a class that is followed at a site.
-LEAST_CHANCE_FULL, LEAST_CHANCE_QUICK = 5e-4, 3e-3
-# The same in a refit, with so many classes or more: of a rival, and of a move in a search.
+LEAST_CHANCE = 1e-4
+# Only a sample is followed of those below this scale times the root of the tolerance for each
+# parameter, which costs the fit about its tolerance. The bound is at most the second number, and at
+# most the third for each site, since a fit would make too much of a class that is seldom drawn.
+DRAWN_SCALE, MOST_DRAWN, MOST_DRAWN_PER_SITE = 1.5, 0.1, 1e-5
+# A local refit is not scored again, so it follows no sample, but with so many classes or more only
+# those with this share of the likeliest one's chance: for a rival, and for a move in a search.
 MANY_CLASSES, LEAST_CHANCE_RIVAL, LEAST_CHANCE_MOVE = 12, 1e-2, 5e-2
 RESTART_REACH = 5.0  # what a quick fit from a further start may yet gain
 COMPILED_CELLS = 60_000  # taxa times patterns, below which the compiled loop fits plain DNA
@@ -64,6 +69,7 @@ CLEAR_LOSS = 3.0  # a move that lost this much is not tried again
 SEARCH_SLACK, RIVAL_SLACK, CROSS_SLACK, RESTART_SLACK = 0.2, 0.04, 0.02, 0.05
 WHOLE_SLACK = 0.05  # likewise for a search's fit of the whole tree, under profiles
 START_SLACK = 0.02  # and for the fit of a tree from which a further search starts
+FORCED_REACH = 1.5  # times the best start's loss, beyond which a forced tree gets no whole fit
 NEAR_MISSES = {"general": (24, 12.0), "other": (6, 4.0)}  # how many are refitted, from how far
 BRANCH_RESTARTS = 4
 SPR_RADIUS = 7  # branches, for subtrees that are neither long nor unusual in composition

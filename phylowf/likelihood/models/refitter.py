@@ -100,7 +100,7 @@ class Refitter:
         traversals = Traversals.of_regions(self._surface.whole, regions)
         logs, by_matrices = self._objective.run(traversals, matrices.array, self._matrices)
         with np.errstate(all="ignore"):  # only a step that is about to be refused overflows
-            gradient = matrices.gradient(by_matrices) - fitter.penalty_gradient(parameters)
+            gradient = matrices.gradient(by_matrices()) - fitter.penalty_gradient(parameters)
         first = fitter.shared
         for lbfgs in states:
             lbfgs.derivatives[:] = gradient[first : first + len(lbfgs.derivatives)]

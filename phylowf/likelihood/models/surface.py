@@ -1,6 +1,7 @@
 """Any model's likelihood on one tree, by the engine `blocks`, as `maximise` asks for it."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from phylowf.likelihood.engine.posterior import Posterior
 from phylowf.likelihood.engine.sweeps import Sweeps
 from phylowf.likelihood.engine.traversals import Traversals
 from phylowf.likelihood.models.fitter import Estimate, Fitter
-from phylowf.likelihood.optimise.history import Evaluate, Layout
+from phylowf.likelihood.optimise.history import Layout
 from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 
@@ -35,7 +36,7 @@ class Surface:
 
     def near(
         self, parameters: Floats, precision: DTypeLike, least: float
-    ) -> tuple[Estimate, Evaluate]:
+    ) -> tuple[Estimate, "Objective"]:
         """The exact score at a point, and an approximation around it.
 
         Args:
@@ -46,7 +47,7 @@ class Surface:
         logs = as_observed(fitter.part, posterior.log_likelihoods)[0]
         total, penalty = float(logs @ fitter.part.patterns.weights), fitter.penalty(parameters)
         objective = Objective(fitter, self.whole, posterior, precision)
-        return Estimate(parameters, total, False, 0, penalty, logs), objective.evaluate
+        return Estimate(parameters, total, False, 0, penalty, logs), objective
 
 
 def as_observed(part: Part, logs: Floats) -> tuple[Floats, Floats]:
@@ -75,6 +76,10 @@ class Objective:
         self._fitter, self._whole, self._precision = fitter, whole, precision
         self._posterior = posterior
 
+    def drawn(self, below: float) -> "Objective":
+        """A cheaper one; see `Posterior.drawn`."""
+        return Objective(self._fitter, self._whole, self._posterior.drawn(below), self._precision)
+
     @cached_property
     def _prepared(self) -> tuple[Entries, Floats]:
         """The entries, and what must be added to the logarithm of their sum for each pattern."""
@@ -84,8 +89,8 @@ class Objective:
 
     def run(
         self, traversals: Traversals, matrices: Floats, around: Floats | None = None
-    ) -> tuple[Floats, Floats]:
-        """The log-likelihoods as traversals by patterns, and the gradient of their totals.
+    ) -> tuple[Floats, Callable[[], Floats]]:
+        """The log-likelihoods as traversals by patterns, and what gives their totals' gradient.
 
         Args:
             around: The whole tree's matrices, if the traversals are of regions of it.
@@ -95,18 +100,24 @@ class Objective:
         sweeps = Sweeps(entries, self._whole, around, traversals, matrices)
         likelihoods = np.maximum(sweeps.likelihoods(), 1e-30)
         logs, by_logs = as_observed(self._fitter.part, np.log(likelihoods) + log_scales)
-        return logs, sweeps.gradient(by_logs / likelihoods)
+        return logs, lambda: sweeps.gradient(by_logs / likelihoods)
 
-    def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
-        """The penalised log-likelihood of the whole tree, and its gradient."""
+    def __call__(self, parameters: Floats, refused: float = -math.inf) -> tuple[float, Floats]:
+        """The penalised log-likelihood of the whole tree, and its gradient.
+
+        Args:
+            refused: Below this score the gradient, which is most of the work, is left as zeros.
+        """
         fitter = self._fitter
         matrices = fitter.matrices(parameters, self._precision)
         logs, by_matrices = self.run(self._whole, matrices.array)
-        with np.errstate(all="ignore"):
-            gradient = matrices.gradient(by_matrices)
-        if not np.isfinite(gradient).all():  # a step went so far that it overflows, and must shrink
-            return -math.inf, np.zeros(len(gradient))
-        score = float(logs[0] @ fitter.part.patterns.weights)
         # The penalty is on centred values, which leaves no direction nearly flat.
         by_penalty = fitter.penalty_gradient(centred := fitter.centred(parameters))
-        return score - float(by_penalty @ centred) / 2, gradient - by_penalty
+        score = float(logs[0] @ fitter.part.patterns.weights) - float(by_penalty @ centred) / 2
+        if score < refused:
+            return score, np.zeros(len(parameters))
+        with np.errstate(all="ignore"):
+            gradient = matrices.gradient(by_matrices())
+        if not np.isfinite(gradient).all():  # a step went so far that it overflows, and must shrink
+            return -math.inf, np.zeros(len(gradient))
+        return score, gradient - by_penalty

@@ -1,7 +1,6 @@
 """L-BFGS's curvature pairs from earlier fits, which make a fit of a neighbouring tree quicker."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,10 +14,15 @@ from phylowf.likelihood.optimise.lbfgs import (
     move_off_bounds,
     new_lbfgs,
     recall,
+    refused_below,
     secants,
 )
 
-Evaluate = Callable[[Floats], tuple[float, Floats]]  # gives the value and its gradient
+
+class Evaluate(Protocol):
+    def __call__(self, parameters: Floats, refused: float = ...) -> tuple[float, Floats]:
+        """The value and, unless that is below `refused`, its gradient."""
+
 
 _MOST_PAIRS, _MOST_VALUES = 150, 200_000
 
@@ -62,7 +66,7 @@ def optimised(
     if history:
         recall(lbfgs, _in_layout(history, layout, len(start)))
     while advance(lbfgs, value, stopping):
-        value, lbfgs.derivatives[:] = evaluate(lbfgs.parameters)
+        value, lbfgs.derivatives[:] = evaluate(lbfgs.parameters, refused_below(lbfgs, stopping))
     if len(learnt := secants(lbfgs)):
         history = (*history, Pairs(layout.clades, learnt.astype(np.float32)))
     while sum(len(pairs.secants) for pairs in history[1:]) >= memory:

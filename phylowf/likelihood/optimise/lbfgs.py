@@ -151,6 +151,12 @@ def advance(lbfgs: Lbfgs, reached: float, stopping: Stopping) -> bool:
     return True
 
 
+def refused_below(lbfgs: Lbfgs, stopping: Stopping) -> float:
+    """The value below which `advance` turns back without reading the derivatives."""
+    state = lbfgs.state[0]
+    return float(state["value"] - stopping.noise) if state["phase"] == _ON_LINE else -math.inf
+
+
 def secants(lbfgs: Lbfgs) -> Floats:
     """The latest steps with their changes of gradient, oldest first: steps by 2 by parameters.
 

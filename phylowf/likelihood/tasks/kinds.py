@@ -131,10 +131,13 @@ def constrained_search(
         known: The best fit so far that the constraint allows.
     """
     data = runner.data
-    starts = [with_shared_values(known, best, data, START)] if known else []
-    for tree in dict.fromkeys(forced(best.tree, constraint)) if constraint.required else ():
-        if known is None or tree != known.tree:
-            starts.append(fit_like(best, data, tree, START))
+    starts = [known] if known else []
+    trees = forced(best.tree, constraint) if constraint.required else ()
+    if new := [tree for tree in trees if known is None or tree != known.tree]:
+        starts += local_fits(runner, best, new)
+    least_loss = max(best.score - max(fit.score for fit in starts), 0.0)
+    lowest = best.score - policy.FORCED_REACH * least_loss - policy.CLEAR_LOSS
+    starts = [with_shared_values(fit, best, data, START) for fit in starts if fit.score > lowest]
     state = SearchState(max(starts, key=lambda fit: fit.score), (), memory, best.tree)
     rules = Rules(False, constraint, -policy.LEAST_GAIN, keeps_neighbours=True)
     state, met = hill_climb(state, rules, runner.step)
