@@ -18,7 +18,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
 test-fast: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadgroup --ignore tests/workflow --ignore tests/audit $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --ignore tests/workflow --ignore tests/audit \
+		-m 'not (slurm or slow or whole_stage)' $(ARGS)
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow $(ARGS)

@@ -15,11 +15,9 @@ from phylowf.likelihood.models import (
     PROTEIN_MATRICES,
     RATES,
     Model,
-    challengers,
+    automatic_models,
     check_models,
-    general_model,
     general_obstacle,
-    is_paired,
     model_named,
 )
 from phylowf.likelihood.models.kinds import Edges, Rates
@@ -64,13 +62,13 @@ def candidates(
     if own:
         models = [_with_strata(model, own) for model in models if not model.is_general]
     if "auto" in names and richer:
-        usual = models[0]
-        has_codons = data.framed is not data
-        added = challengers(usual, profiles, has_codons) if is_given or rates == "gamma" else []
+        has_codons, challenged = data.framed is not data, is_given or rates == "gamma"
+        added = automatic_models(
+            models[0], profiles, has_codons, challenged=challenged, general=general
+        )
         if is_protein and not is_given:
             others = policy.MIXTURE_MATRICES if matrix == "auto" else ()
             added = [_suited(model, data, others) if model.profiles else model for model in added]
-        added += [general_model(usual.rates)] * (general and is_paired(usual))
         models += [model for model in added if model not in models]
     is_dna = all(part.is_plain_dna for part in data.unstratified.parts)
     has_general = is_dna and not general_obstacle(models[0].rates, len(data.taxa), data.site_count)

@@ -115,6 +115,7 @@ class Card(NamedTuple):
 
     number: int
     title: str
+    is_numbered: bool
     side: int
     members: Sequence[str]
     status: str

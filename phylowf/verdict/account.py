@@ -12,6 +12,7 @@ from phylowf.likelihood import policy
 from phylowf.likelihood.models import model_named
 from phylowf.tree.groups import group_names
 from phylowf.verdict.conclusion import Verdict
+from phylowf.verdict.phrases import CHALLENGE_WORDS, columns_named
 from phylowf.verdict.status import (
     FORBIDDING,
     RECOVERED_FROM,
@@ -36,12 +37,6 @@ _UNSETTLED = {
     "Probably not": "These data speak against the grouping",
     "No": "These data speak strongly against the grouping",
 }
-_CHALLENGES = {
-    "drift": "when composition may differ among lineages",
-    "profiles": "when it may differ among sites as well",
-    "heterotachy": "when rates may shift among lineages (heterotachy)",
-    "recoded": "on recoded data",
-}
 # In place of the reasons that only give the supports again.
 _SHORT_OF_ROBUST = {
     Doubt.OUTGROUP: "the best tree without it attaches the outgroup elsewhere, which leaves "
@@ -50,7 +45,6 @@ _SHORT_OF_ROBUST = {
     Doubt.WEAK_SIGNAL: "its support is too low",
 }
 _UNDECIDABLE = (Doubt.NO_OVERLAP, Doubt.FEW_SITES, Doubt.GENE_TREES, Doubt.FLAWED_FIT)
-_OF_COMPOSITION = ("drift", "profiles")
 _SLIGHT_SUPPORT_CHANGE = 10  # percentage points
 _SLIGHT_LEAD_CHANGE = 2  # log-likelihood units
 
@@ -153,7 +147,7 @@ class Account:
         row, verdict = self.row, self.verdict
         usual = "partitioned " * (self.strata["stratum"].nunique() > 1) + str(verdict.usual_model)
         shares = [*self._given, f"{_percent(row.support_usual)} under the usual model ({usual})"]
-        made = {own: words for own, words in _CHALLENGES.items() if self._has(own)}
+        made = {own: words.condition for own, words in CHALLENGE_WORDS.items() if self._has(own)}
         if "profiles" in made and "drift" not in made:
             made["profiles"] = "when composition may differ among lineages and sites"
         shares += [f"{self.span([own])} {words}" for own, words in made.items()]
@@ -165,7 +159,7 @@ class Account:
 
     def brief_support(self) -> str:
         """A phrase."""
-        models = "usual", "recommended", *(own for own in _CHALLENGES if own != "recoded")
+        models = "usual", "recommended", *(own for own in CHALLENGE_WORDS if own != "recoded")
         shares = [*self._given, f"{self.span(models)} across the models"]
         shares += [f"{self.span(['recoded'])} on recoded data"] if self._has("recoded") else []
         return in_prose(shares, len(shares))
@@ -228,58 +222,77 @@ class Account:
 
     def composition(self, it: str = "it") -> str:
         """Whether composition matters to it, unless its reason has blamed composition."""
-        row, made = self.row, [own for own in _OF_COMPOSITION if self._has(own)]
-        if row.doubt == Doubt.COMPOSITION:
+        if self.row.doubt == Doubt.COMPOSITION:
             return ""
-        if not made:
-            return "The effect of composition was not tested." * (row.doubt != Doubt.INCOMPLETE)
-        allowing = f"composition to differ among lineages{' and sites' * ('profiles' in made)}"
-        usual = int(shown_support(row.support_usual))
-        changes = [int(shown_support(getattr(row, f"support_{own}"))) - usual for own in made]
-        change, is_tested = max(changes, key=abs), model_named(self._best_model).has_drift
-        z = f" (z = {abs(row.shift_z):.1f})" * is_tested
-        moves = f"from {usual}% to {self.span(made, 'between {} and {}')}"
+        if not self._of_composition:
+            is_said = self.row.doubt == Doubt.INCOMPLETE
+            return "" if is_said else "The effect of composition was not tested."
         if self.hangs:
             own = self.places.iloc[0]
             # The models may differ on the bad sites, so only the others can clear composition.
             if own.most_without - own.least_without <= _SLIGHT_SUPPORT_CHANGE:
                 return (
                     f"We found no sign that compositional bias decides this: without {self.those}, "
-                    f"the models that allow {allowing} agree with the one that does not."
+                    f"the models that allow {self._allowed} agree with the one that does not."
                 )
-        if abs(change) > _SLIGHT_SUPPORT_CHANGE:
-            if is_tested and abs(row.shift_z) < policy.CHANCE_Z:
-                return (
-                    f"Allowing {allowing} changes the support for {it} {moves}, but its lead in "
-                    f"log-likelihood by no more than sampling error{z}."
-                )
-            if change > 0:
-                return (
-                    f"Allowing {allowing} raises the support for {it} {moves}{z}, so compositional "
-                    "bias appears to work against it."
-                )
+        changes = (self._shown(own) - self._shown("usual") for own in self._of_composition)
+        change = max(changes, key=abs)
+        is_slight = abs(change) <= _SLIGHT_SUPPORT_CHANGE
+        return self._slight_change(change, it) if is_slight else self._clear_change(change, it)
+
+    def _clear_change(self, change: int, it: str) -> str:
+        allowing, z = f"Allowing {self._allowed}", self._z
+        reached = self.span(self._of_composition, "between {} and {}")
+        support = f"the support for {it} from {self._shown('usual')}% to {reached}"
+        if z and abs(self.row.shift_z) < policy.CHANCE_Z:
             return (
-                f"Allowing {allowing} lowers the support for {it} {moves}{z}, so some of that "
-                "support may come from compositional bias."
+                f"{allowing} changes {support}, but its lead in log-likelihood by no more than "
+                f"sampling error{z}."
             )
-        points = counted(abs(change), "percentage point")
+        if change > 0:
+            return (
+                f"{allowing} raises {support}{z}, so compositional bias appears to work against it."
+            )
+        return (
+            f"{allowing} lowers {support}{z}, so some of that support may come from compositional "
+            "bias."
+        )
+
+    def _slight_change(self, change: int, it: str) -> str:
+        row, points = self.row, counted(abs(change), "percentage point")
         effect = f"changes the support for {it} by at most {points}"
         effect = effect if change else f"leaves the support for {it} as it is"
         # Support can stay at 100 while most of the lead goes.
         sign = 1 if row.lead_usual > 0 else -1
-        least = min((getattr(row, f"lead_{own}") for own in made), key=lambda lead: sign * lead)
+        leads = (getattr(row, f"lead_{own}") for own in self._of_composition)
+        least = min(leads, key=lambda lead: sign * lead)
         if sign * (row.lead_usual - least) > max(abs(row.lead_usual) / 2, _SLIGHT_LEAD_CHANGE):
             return (
-                f"Allowing {allowing} {effect}, although its lead in log-likelihood goes from "
-                f"{row.lead_usual:z,.1f} to {least:z,.1f}{z}."
+                f"Allowing {self._allowed} {effect}, although its lead in log-likelihood goes from "
+                f"{row.lead_usual:z,.1f} to {least:z,.1f}{self._z}."
             )
         return (
-            f"We found no sign that compositional bias decides this: allowing {allowing} {effect}."
+            f"We found no sign that compositional bias decides this: allowing {self._allowed} "
+            f"{effect}."
         )
 
     @property
-    def _best_model(self) -> str:
-        return str(self.verdict.recommended_model)
+    def _of_composition(self) -> list[str]:
+        """The challenges that were made of it."""
+        return [own for own in ("drift", "profiles") if self._has(own)]
+
+    @property
+    def _allowed(self) -> str:
+        return f"composition to differ among lineages{' and sites' * self._has('profiles')}"
+
+    @property
+    def _z(self) -> str:
+        """The shift of its lead, if the recommended model has one that is of composition."""
+        is_tested = model_named(str(self.verdict.recommended_model)).has_drift
+        return f" (z = {abs(self.row.shift_z):.1f})" * is_tested
+
+    def _shown(self, analysis: str) -> int:
+        return int(shown_support(getattr(self.row, f"support_{analysis}")))
 
     def _has(self, analysis: str) -> bool:
         return hasattr(self.row, f"support_{analysis}")
@@ -292,9 +305,7 @@ class Account:
 def place_names(places: pd.DataFrame) -> list[str]:
     """Of some rows of `influence.tsv`."""
     return [
-        place.locus
-        if place.kind == "locus"
-        else f"columns {place.start:,} to {place.end:,}" + f" in {place.locus}" * bool(place.locus)
+        place.locus if place.kind == "locus" else columns_named(place.start, place.end, place.locus)
         for place in places.itertuples()
     ]
 

@@ -1,6 +1,5 @@
 """A paragraph on each named or accused clade, fit for a paper or a reply to a referee."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from phylowf.tree.groups import as_clade
 from phylowf.tree.tree import Tree
 from phylowf.verdict.account import Account, place_names
 from phylowf.verdict.conclusion import CladeAnswer, Verdict
+from phylowf.verdict.naming import is_numbered
 from phylowf.verdict.status import ACCUSED
 from phylowf.verdict.words import tree_name
 
@@ -115,7 +115,8 @@ class Answers:
 
 def _subject(row: Any, taxa: Sequence[str]) -> str:
     if not row.name:  # "Is clade 7 a clade?" would answer itself
-        return re.sub(rf"^clade(?= {row.number} \()", "group", row.description)
+        words = str(row.description)
+        return words.replace("clade", "group", 1) if is_numbered(words, row.number) else words
     listed = in_prose(taxa, _MOST_LISTED) if len(taxa) <= _MOST_LISTED else f"{len(taxa):,} taxa"
     return f"{row.name} ({listed})"
 

@@ -6,14 +6,9 @@ from phylowf import __version__
 from phylowf.errors import in_prose
 from phylowf.likelihood.models import model_named
 from phylowf.verdict.conclusion import Verdict
+from phylowf.verdict.phrases import CHALLENGE_WORDS
 from phylowf.verdict.words import model_terms, remarks_on_tree
 
-_ANALYSES = {
-    "drift": "with composition free to differ among lineages",
-    "profiles": "with composition free to differ among sites too",
-    "heterotachy": "under a model of heterotachy",
-    "recoded": "on recoded data",
-}
 _CHECK = (
     "Look at the sites that are named above, for paralogues, contamination or misalignment. To "
     "repeat the whole analysis without them, add this to the command:"
@@ -53,7 +48,7 @@ def answers_markdown(verdict: Verdict, has_outgroup: bool) -> str:
 def _method(verdict: Verdict) -> str:
     models = [*map(model_named, verdict.models)]
     made = {model.challenge for model in models}
-    repeats = [words for challenge, words in _ANALYSES.items() if challenge in made]
+    repeats = [words.manner for challenge, words in CHALLENGE_WORDS.items() if challenge in made]
     if "recoded" in made:
         groups = "amino acids in four groups" if models[0].is_for_protein else "RY coding"
         repeats[-1] += f" ({groups})"

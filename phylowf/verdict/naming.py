@@ -31,6 +31,11 @@ def descriptions(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str
     ]
 
 
+def is_numbered(description: str, number: int) -> bool:
+    """Whether a clade was too large to describe, and so goes by its number."""
+    return description.startswith(f"clade {number} (")
+
+
 def by_members(
     clade: int, labels: Sequence[str], groups: Mapping[int, str] = {}, title: str = "a clade"
 ) -> str:

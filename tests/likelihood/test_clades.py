@@ -28,6 +28,7 @@ WITH_DRIFT = [model_named("GTR+G"), model_named("GTR+G+D")]
 FIVE = parse_tree("(a:0.1,b:0.1,(c:0.1,(d:0.1,e:0.1):0.1):0.1);")
 
 
+@pytest.mark.whole_stage
 def test_taxa_that_drift_together_are_an_artefact(random):
     true = parse_tree(
         "(o:.3,((x:.6,a:.1):.04,(a1:.1,a2:.1):.2):.02,((y:.6,b:.1):.04,(b1:.1,b2:.1):.2):.02);"
@@ -48,6 +49,7 @@ def test_taxa_that_drift_together_are_an_artefact(random):
     assert checks.set_index("model")["adequate"].to_dict() == {model.name: True, "GTR+G": False}
 
 
+@pytest.mark.whole_stage
 def test_the_bacteria_get_their_accepted_tree(dataset):
     alignment = dataset("bacteria_16s")
     data = Data.of(alignment, outgroup=["Apyr"])
@@ -59,6 +61,7 @@ def test_the_bacteria_get_their_accepted_tree(dataset):
     assert clades.at["(Bsub,Drad)", "cause"] == "lineages"
 
 
+@pytest.mark.whole_stage
 def test_stationary_data_keep_the_usual_model_and_their_clades(random):
     tree = random_tree(9, random, 0.1)
     alignment = evolve(tree, 3000, random, kappa=3, shape=0.7)
@@ -141,12 +144,14 @@ def drifting_quartet(sites, random):
     return evolve_drifting(Scenario(true, drift), sites, DNA, random)
 
 
+@pytest.mark.whole_stage
 def test_heterotachy_gets_the_true_quartet():
     found = [judged(heterotachous_quartet(2000, generator(n, "heterotachy"))) for n in range(20)]
     assert sum(topology(own.trees["recommended"]) == "(a,(b,y),x);" for own in found) >= 18
     assert "rates" in set(found[0].tables["clades"]["cause"])
 
 
+@pytest.mark.whole_stage
 @pytest.mark.parametrize("sites", [2000, 12_000, 100_000])
 @pytest.mark.parametrize("quartet", [heterotachous_quartet, drifting_quartet])
 def test_a_false_clade_does_not_turn_robust_as_sites_are_added(random, quartet, sites):
@@ -154,6 +159,7 @@ def test_a_false_clade_does_not_turn_robust_as_sites_are_added(random, quartet, 
     assert status in ("artefact", "suspect") or (status, sites) == ("unsettled", 2000)
 
 
+@pytest.mark.whole_stage
 def test_the_richer_models_do_not_quite_overturn_what_recoded_data_keep(random):
     clades = judged(heterotachous_quartet(12_000, random)).tables["clades"].set_index("in_usual")
     usual, rival = clades.loc[True], clades.loc[False]
@@ -163,6 +169,7 @@ def test_the_richer_models_do_not_quite_overturn_what_recoded_data_keep(random):
     assert "recoded data still give it" in usual["reason"]
 
 
+@pytest.mark.whole_stage
 def test_recoded_support_that_falls_short_of_full_dissent_still_bounds_a_rival(random, monkeypatch):
     monkeypatch.setattr(policy, "RECODED_DISSENT", (0.5, 1.1))
     clades = judged(heterotachous_quartet(12_000, random)).tables["clades"].set_index("in_usual")

@@ -150,6 +150,7 @@ def test_the_search_finds_a_larger_true_tree(random):
     assert best_trees(Data.of(alignment), [GTR_G]).best(GTR_G).tree == tree
 
 
+@pytest.mark.whole_stage
 @pytest.mark.parametrize("seed", range(3))
 def test_the_leading_trees_of_a_short_alignment_reach_their_bh_maxima(seed, random):
     alignment = evolve(random_tree(6, random, 0.15), 120, random, kappa=3)
@@ -162,6 +163,7 @@ def test_the_leading_trees_of_a_short_alignment_reach_their_bh_maxima(seed, rand
         assert fit.score > max(fit_from(BH, data, fit.tree, [s]).score for s in starts) - 0.01
 
 
+@pytest.mark.whole_stage
 def test_the_usual_search_parts_long_lineages_that_hold_each_other(dataset):
     """IQ-TREE joins the bees to the mites here, and ends 26 units lower."""
     data, model = Data.of(dataset("mito27")), model_named("mtZOA+G")

@@ -72,6 +72,7 @@ def test_sites_in_random_order_seldom_stand_out_however_heavy_their_tails(random
     assert sum(bool(Places(3000, loci, []).standing_out(own)) for own in leads) <= 8
 
 
+@pytest.mark.whole_stage
 @pytest.mark.parametrize("kind", ["foreign", "reversed", "copied"])
 def test_a_clade_that_a_stretch_makes_is_accused_and_the_stretch_located(random, kind):
     found = judged(with_fault(kind, random), site_map=SiteMap(np.arange(2000) + 101))
@@ -85,6 +86,7 @@ def test_a_clade_that_a_stretch_makes_is_accused_and_the_stretch_located(random,
     assert row_of(found, "C", "D").status == "robust"
 
 
+@pytest.mark.whole_stage
 def test_a_clade_that_hangs_on_a_stretch_is_ranked_without_it(random, monkeypatch):
     """Even if no site is set aside for the whole tree."""
     monkeypatch.setattr(policy, "MOST_SUPPORT_REFUTED", 0.0)
@@ -94,6 +96,7 @@ def test_a_clade_that_hangs_on_a_stretch_is_ranked_without_it(random, monkeypatc
     assert (row.support_recommended > 50, row.in_recommended) == (True, False)
 
 
+@pytest.mark.whole_stage
 @pytest.mark.usefixtures("data_dir")
 def test_the_clades_around_a_misplaced_taxon_hang_on_the_stretch_too():
     problem, pair, _ = planted("mammals_1.1.reversed")
@@ -115,6 +118,7 @@ def test_a_long_branch_is_no_outlier_and_a_bad_stretch_can_be_masked(random):
     assert judged(masked).trees["reversible"].splits >= {TREE.split(TREE.edge_of(0b11))}
 
 
+@pytest.mark.whole_stage
 def test_the_frame_shift_in_irbp_is_named():
     found = judged(shipped("irbp"), ["Wombat"])
     places, clades = found.tables["influence"], found.tables["clades"].set_index("taxa")
@@ -134,6 +138,7 @@ def test_a_place_on_one_side_makes_none_stand_out_on_the_other(random):
     assert (place.sites[0], place.sites[-1]) == pytest.approx((3000, 3399), abs=10)
 
 
+@pytest.mark.whole_stage
 def test_the_turtles_two_paralogues_are_named(dataset, data_dir):
     alignment = dataset("turtle_chiari2012")
     partitions = data_dir / "turtle_chiari2012/partitions.nex"

@@ -3,13 +3,18 @@
 import numpy as np
 import pytest
 
+from benchmarks.corpus import problem_named
 from phylowf.alignment.alphabet import DNA
+from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.fit import fit_tree
+from phylowf.likelihood.explore import starting_tree
+from phylowf.likelihood.fit import continued, fit_tree
 from phylowf.likelihood.models import model_named
 from phylowf.likelihood.models.surface import Objective, Surface
 from phylowf.likelihood.optimise.history import optimised
 from phylowf.likelihood.optimise.lbfgs import Stopping
+from phylowf.likelihood.tasks.kinds import full_fits, neighbours
+from phylowf.likelihood.tasks.run import Runner
 from phylowf.seeds import generator
 from phylowf.studies.convergence import evolve_drifting, random_scenario
 
@@ -70,6 +75,16 @@ def test_a_sample_misleads_a_fit_less_than_as_many_of_the_likeliest_classes(fitt
         return end.state["value"][0] - objective(values)[0]
 
     assert false_gain(drawn) < false_gain(leading) / 5
+
+
+def test_a_rivals_full_fit_under_profiles_ends_near_its_maximum(data_dir):
+    data = problem_named("vertebrates_2.11").data
+    start = starting_tree(data.alignment, 0, 1)
+    best = fit_tree(model_named("GTR+G+P+D"), data, start)
+    near = sorted(neighbours(runner := Runner(data, 1), best)[0], key=lambda fit: -fit.score)
+    for fit in full_fits(runner, best, near[:8]):
+        highest = continued(fit, data).score
+        assert highest - fit.score < 0.2 + policy.FULL_SLACK * abs(best.score - highest)
 
 
 def test_leaving_out_the_gradients_of_refused_steps_changes_no_digit(fitted):

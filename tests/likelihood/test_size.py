@@ -70,6 +70,7 @@ def test_threads_change_no_digit_of_a_search(random, alphabet, name, sites):
     assert ends[0] == ends[1]
 
 
+@pytest.mark.whole_stage
 def test_threads_change_no_digit_of_the_stage(random):
     alignment = evolve_drifting(random_scenario(9, random, 1.5), 600, DNA, random)
     data, found = Data.of(alignment), []

@@ -20,6 +20,7 @@ def accused(found):
     return {split for split, status in found.items() if status in ACCUSED}
 
 
+@pytest.mark.whole_stage
 def test_the_seed_the_names_and_the_columns_change_no_status_nor_the_outgroup_an_accusation():
     problem = simulation("drift.0")
     first, others = statuses(problem), dict(changed_runs(problem))
@@ -27,6 +28,7 @@ def test_the_seed_the_names_and_the_columns_change_no_status_nor_the_outgroup_an
     assert others == dict.fromkeys(["Another seed", "Other names", "Shuffled columns"], first)
 
 
+@pytest.mark.whole_stage
 @pytest.mark.parametrize("name", ["heterotachy.2", "two_axes.0"])
 def test_a_clade_that_only_the_recommended_tree_has_needs_evidence_to_be_recovered(name):
     problem = simulation(name)

@@ -40,6 +40,7 @@ def written(monkeypatch):
     return keys
 
 
+@pytest.mark.whole_stage
 def test_a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes(
     expected, tmp_path, monkeypatch
 ):
@@ -63,6 +64,7 @@ def test_a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes(
     assert len(keys) == len(set(keys))
 
 
+@pytest.mark.whole_stage
 def test_shares_of_the_rounds_give_the_same_bytes_and_leave_nothing_to_do(
     expected, tmp_path, written
 ):
@@ -83,6 +85,7 @@ def test_shares_of_the_rounds_give_the_same_bytes_and_leave_nothing_to_do(
     assert len(written) - before < before / 10
 
 
+@pytest.mark.whole_stage
 def test_a_damaged_file_is_computed_again_and_only_the_stores_own_are_removed(
     expected, tmp_path, written
 ):
@@ -97,6 +100,7 @@ def test_a_damaged_file_is_computed_again_and_only_the_stores_own_are_removed(
     assert ((tmp_path / "mine.npz").exists(), stale.exists()) == (True, False)
 
 
+@pytest.mark.whole_stage
 def test_a_further_clade_repeats_few_tasks_and_other_data_share_none(tmp_path, written):
     tables(tmp_path)
     first = set(written)

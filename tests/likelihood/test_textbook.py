@@ -17,6 +17,8 @@ from phylowf.treatments.stage import treat
 from phylowf.tree.constraints import as_split
 from phylowf.tree.groups import group_names
 
+pytestmark = pytest.mark.whole_stage
+
 LAURASIATHERIANS = "Platypus Wallaroo Opposum Human Baboon Mouse Cow Sheep FinWhale Horse Dog Cat"
 # Each file's accepted clades, by how their members' names begin.
 ACCEPTED = {

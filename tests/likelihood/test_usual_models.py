@@ -106,6 +106,7 @@ def test_dna_beside_protein_has_iqtrees_maximum(mixed, installed, tmp_path):
     assert ours == pytest.approx(iqtree_log_likelihood(tmp_path), abs=0.1)
 
 
+@pytest.mark.whole_stage
 def test_dna_beside_protein_gets_every_challenge(mixed):
     found = judged(mixed, searches=1)
     assert [part.states for part in Data.of(mixed).parts] == ["ACGT", PROTEIN.states]

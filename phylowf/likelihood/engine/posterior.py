@@ -77,9 +77,12 @@ class Posterior(NamedTuple):
         return listed._at(np.argsort(c, kind="stable"))
 
     def _at(self, items: Booleans | Integers) -> "Posterior":
-        listed = self.classes, self.patterns, self.chances, self.doublings
-        c, patterns, chances, doublings = (own[items] for own in listed)
-        return self._replace(classes=c, patterns=patterns, chances=chances, doublings=doublings)
+        return self._replace(
+            classes=self.classes[items],
+            patterns=self.patterns[items],
+            chances=self.chances[items],
+            doublings=self.doublings[items],
+        )
 
     def drawn(self, below: float) -> "Posterior":
         """A few of the classes below this chance stand for all of them, at each pattern.

@@ -10,14 +10,9 @@ from phylowf.likelihood.inference.judgement import Clade, Judge
 from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.models import Model
 from phylowf.tree.tree import members
+from phylowf.verdict.phrases import CHALLENGE_WORDS, columns_named
 from phylowf.verdict.status import RECOVERED_FROM, ROBUST_FROM, Doubt, shown_range, shown_support
 
-_LACKING = {
-    "drift": "composition by lineage",
-    "profiles": "composition by site",
-    "heterotachy": "heterotachy",
-    "recoded": "recoded data",
-}
 _CAUSES = {
     "lineages": "Composition that differs among lineages",
     "sites": "Composition that differs among sites",
@@ -74,7 +69,7 @@ def reason(clade: Clade, judge: Judge, site_map: SiteMap) -> str:
         case Doubt.WEAK_SIGNAL:
             return f"There is too little signal to rely on it: {has_span}."
         case Doubt.INCOMPLETE:
-            lacking = in_prose([_LACKING[name] for name in judge.evidence.lacking], 4)
+            lacking = in_prose([CHALLENGE_WORDS[c].subject for c in judge.evidence.lacking], 4)
             return f"Its support is {span}, but the chosen models did not test it for {lacking}."
         case Doubt.FLAWED_FIT:
             model, flaw = judge.flaws[0]
@@ -117,8 +112,7 @@ def _places(places: list[Place], judge: Judge, site_map: SiteMap) -> Iterator[st
     if loci := [place.locus for place in places if place.locus]:
         yield f"the {'locus' if len(loci) == 1 else 'loci'} {in_prose(loci, 4)}"
     for place in (place for place in places if not place.locus):
-        words = "columns {:,} to {:,}".format(*site_map.ends(place.sites))
-        words += f" in {locus}" if (locus := site_map.locus_of(place.sites)) else ""
+        words = columns_named(*site_map.ends(place.sites), site_map.locus_of(place.sites))
         if place.taxa:
             verb = "does" if place.taxa.bit_count() == 1 else "do"
             words += f" (where {_names(place.taxa, judge)} {verb} not match the other taxa)"

@@ -324,6 +324,14 @@ def challengers(usual: Model, profiles: str, has_codons: bool = False) -> list[M
     return [replace(model, has_codons=has_codons) for model in found]
 
 
+def automatic_models(
+    usual: Model, profiles: str, has_codons: bool, *, challenged: bool, general: bool
+) -> list[Model]:
+    """Those that `auto` adds, as far as they are wanted: the `challengers`, and a general one."""
+    added = challengers(usual, profiles, has_codons) if challenged else []
+    return added + [general_model(usual.rates)] * (general and is_paired(usual))
+
+
 def is_paired(usual: Model) -> bool:
     """Whether one of the general models nests it."""
     return any(usual == reversible for reversible, _ in PAIRS.values())

@@ -2,16 +2,13 @@
 
 from phylowf.errors import UserError
 from phylowf.likelihood.models import (
-    GTR_G,
     PROFILE_SETS,
     PROTEIN_MATRICES,
     RATES,
     Model,
-    challengers,
+    automatic_models,
     check_models,
-    general_model,
     general_obstacle,
-    is_paired,
     model_named,
 )
 from phylowf.likelihood.models.kinds import Rates
@@ -118,22 +115,26 @@ def _plan(shape: Shape, settings: LikelihoodSettings) -> StagePlan:
     if reason := obstacle(shape):
         return StagePlan(reason)
     settings = settings.for_alphabet(shape.alphabet)
-    named, usual = settings.named_models, settings.named_models[:1] or [GTR_G]
-    is_added = "auto" in settings.models and settings.general_model and shape.alphabet == "dna"
-    wants_general = any(model.is_general for model in named) or (is_added and is_paired(usual[0]))
-    wants_general &= not settings.locus_models
+    named = settings.named_models
+    models = named or [Model("LG" if shape.has_protein else "GTR", settings.usual_rates)]
+    if "auto" in settings.models:
+        models = models + automatic_models(
+            models[0],
+            settings.profiles,
+            has_codons=False,  # they are not yet known, and cost little
+            challenged=bool(named or settings.locus_models) or settings.rates == "gamma",
+            general=settings.general_model and shape.alphabet == "dna",
+        )
+    wants_general = any(model.is_general for model in models) and not settings.locus_models
     reason = general_model_obstacle(shape, settings) if wants_general else ""
-    models = named or [model_named("LG+G") if shape.has_protein else GTR_G]
-    if "auto" in settings.models and (named or settings.rates == "gamma"):
-        models = [*dict.fromkeys([*models, *challengers(models[0], settings.profiles)])]
-    models = [model for model in models if not model.is_general]
-    models += [general_model(settings.usual_rates)] * (wants_general and not reason)
+    has_general = wants_general and not reason
+    models = [model for model in dict.fromkeys(models) if has_general or not model.is_general]
     effort = effort_of(models, shape.has_protein, settings.searches)
     return StagePlan(
         effort=effort,
         omitted={"general_model": reason} if reason else {},
         batches={"likelihood_tasks": task_batches(shape, effort, settings.batch_seconds)},
-        roles=[role for role in TREE_FILES if role != "general" or (wants_general and not reason)],
+        roles=[role for role in TREE_FILES if role != "general" or has_general],
     )
 
 

@@ -41,7 +41,7 @@ def plain_start(model: Model, part: Part, tree: Tree) -> Floats:
     elif model.rates is Rates.INVARIABLE:
         odds = [0.4, 0, 0, 0] if model.is_reversible else 0.4 * part.frequencies
         parameters[INVARIABLE : INVARIABLE + 4] = odds
-    return np.where(into_absent_bases(model, part, len(parameters)), FLOOR, parameters)
+    return _without_absent_bases(model, part, parameters)
 
 
 def into_absent_bases(model: Model, part: Part, size: int) -> Booleans:
@@ -79,4 +79,8 @@ def perturbed_start(
     if model.edges is Edges.TRANSITION_MATRIX and random.random() < 0.5:
         # With few sites, the best matrix need not be heaviest on its diagonal.
         edges[leaves:] = random.random(edges[leaves:].shape) ** 3 + 0.01
+    return _without_absent_bases(model, part, parameters)
+
+
+def _without_absent_bases(model: Model, part: Part, parameters: Floats) -> Floats:
     return np.where(into_absent_bases(model, part, len(parameters)), FLOOR, parameters)
