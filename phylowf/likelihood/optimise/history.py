@@ -18,13 +18,12 @@ from phylowf.likelihood.optimise.lbfgs import (
     secants,
 )
 
+_MOST_PAIRS, _MOST_VALUES = 150, 200_000
+
 
 class Evaluate(Protocol):
     def __call__(self, parameters: Floats, refused: float = ...) -> tuple[float, Floats]:
         """The value and, unless that is below `refused`, its gradient."""
-
-
-_MOST_PAIRS, _MOST_VALUES = 150, 200_000
 
 
 class Layout(NamedTuple):
