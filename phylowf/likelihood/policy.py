@@ -40,7 +40,7 @@ LEAST_CHANCE = 1e-4
 DRAWN_SCALE, MOST_DRAWN, MOST_DRAWN_PER_SITE = 1.5, 0.1, 1e-5
 # A local refit is not scored again, so it follows no sample, but with so many classes or more only
 # those with this share of the likeliest one's chance: for a rival, and for a move in a search.
-MANY_CLASSES, LEAST_CHANCE_RIVAL, LEAST_CHANCE_MOVE = 12, 1e-2, 5e-2
+MANY_CLASSES, LEAST_CHANCE_RIVAL, LEAST_CHANCE_MOVE = 12, 1e-2, 3e-2
 RESTART_REACH = 5.0  # what a quick fit from a further start may yet gain
 COMPILED_CELLS = 60_000  # taxa times patterns, below which the compiled loop fits plain DNA
 FEWEST_TAXA_FOR_PARSIMONY_LENGTHS = 61  # smaller trees start from equal branch lengths
