@@ -32,7 +32,7 @@ from phylowf.tree.groups import as_clade
 from phylowf.tree.newick import parse_trees
 from phylowf.tree.rooting import for_display
 from phylowf.tree.tree import Tree
-from phylowf.verdict.naming import by_members, is_numbered
+from phylowf.verdict.naming import by_members
 from phylowf.verdict.phylogeny import with_splits
 from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Status, shown_support
 from phylowf.verdict.words import short_p
@@ -114,7 +114,7 @@ class Clades:
         return Card(
             number=row.number,
             title=row.description,
-            is_numbered=is_numbered(row.description, row.number),
+            is_numbered=row.is_numbered,
             side=side,
             members=tree.names(side),
             status=row.status,

@@ -244,7 +244,7 @@ class Account:
         allowing, z = f"Allowing {self._allowed}", self._z
         reached = self.span(self._of_composition, "between {} and {}")
         support = f"the support for {it} from {self._shown('usual')}% to {reached}"
-        if z and abs(self.row.shift_z) < policy.CHANCE_Z:
+        if self._has_shift and abs(self.row.shift_z) < policy.CHANCE_Z:
             return (
                 f"{allowing} changes {support}, but its lead in log-likelihood by no more than "
                 f"sampling error{z}."
@@ -286,10 +286,13 @@ class Account:
         return f"composition to differ among lineages{' and sites' * self._has('profiles')}"
 
     @property
+    def _has_shift(self) -> bool:
+        """Whether `shift_z`, which is the recommended model's, measures composition."""
+        return model_named(str(self.verdict.recommended_model)).has_drift
+
+    @property
     def _z(self) -> str:
-        """The shift of its lead, if the recommended model has one that is of composition."""
-        is_tested = model_named(str(self.verdict.recommended_model)).has_drift
-        return f" (z = {abs(self.row.shift_z):.1f})" * is_tested
+        return f" (z = {abs(self.row.shift_z):.1f})" * self._has_shift
 
     def _shown(self, analysis: str) -> int:
         return int(shown_support(getattr(self.row, f"support_{analysis}")))

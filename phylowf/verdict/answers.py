@@ -15,7 +15,6 @@ from phylowf.tree.groups import as_clade
 from phylowf.tree.tree import Tree
 from phylowf.verdict.account import Account, place_names
 from phylowf.verdict.conclusion import CladeAnswer, Verdict
-from phylowf.verdict.naming import is_numbered
 from phylowf.verdict.status import ACCUSED
 from phylowf.verdict.words import tree_name
 
@@ -116,7 +115,7 @@ class Answers:
 def _subject(row: Any, taxa: Sequence[str]) -> str:
     if not row.name:  # "Is clade 7 a clade?" would answer itself
         words = str(row.description)
-        return words.replace("clade", "group", 1) if is_numbered(words, row.number) else words
+        return words.replace("clade", "group", 1) if row.is_numbered else words
     listed = in_prose(taxa, _MOST_LISTED) if len(taxa) <= _MOST_LISTED else f"{len(taxa):,} taxa"
     return f"{row.name} ({listed})"
 

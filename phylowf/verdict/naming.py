@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -14,43 +15,52 @@ _MOST_PARTS, _MOST_EXCEPTED, _EXAMPLES = 6, 3, 3
 _LONGEST_NAME = 48  # characters, which is enough for a trinomial
 
 
-def descriptions(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str]) -> list[str]:
-    """Words of its own for each row of `clades.tsv`, given its `side` and `split` as bits."""
+def described(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str]) -> pd.DataFrame:
+    """Rows of `clades.tsv`, with `side` and `split` as bits, and two more columns: a `description`
+    of each one's own, and whether it `is_numbered` there for being too large to describe."""
     rows = list(clades[["name", "side", "split", "number"]].itertuples(index=False))
     groups = {side: name for name, side, split, _ in rows if name and split in recommended.splits}
     labels = taxon_labels(recommended.taxa, _LONGEST_NAME)
-    words = [
-        name
-        or by_members(as_clade(recommended, split, outgroup), labels, groups, f"clade {number}")
-        for name, _, split, number in rows
+    sides = [as_clade(recommended, row.split, outgroup) for row in rows]
+    whole = [
+        row.name or _in_full(side, labels, groups) for row, side in zip(rows, sides, strict=True)
     ]
-    uses = Counter(words)  # a user's name may be that of a taxon
-    return [
-        own if name or uses[own] == 1 else f"{own} (clade {number})"
-        for own, (name, _, _, number) in zip(words, rows, strict=True)
-    ]
+    uses = Counter(whole)  # a user's name may be that of a taxon
 
+    def description(row: Any, side: int, words: str) -> str:
+        if not words:
+            return by_members(side, labels, groups, f"clade {row.number}")
+        return words if row.name or uses[words] == 1 else f"{words} (clade {row.number})"
 
-def is_numbered(description: str, number: int) -> bool:
-    """Whether a clade was too large to describe, and so goes by its number."""
-    return description.startswith(f"clade {number} (")
+    return clades.assign(
+        description=[*map(description, rows, sides, whole)],
+        is_numbered=[not words for words in whole],
+    )
 
 
 def by_members(
     clade: int, labels: Sequence[str], groups: Mapping[int, str] = {}, title: str = "a clade"
 ) -> str:
     """Its members; if they are many, the user's groups among them; or else a title and a few."""
-    if clade.bit_count() <= _MOST_PARTS:
-        return " + ".join(labels[taxon] for taxon in members(clade))
+    examples = in_prose(_parts(clade, labels, groups)[:_EXAMPLES])
+    in_brief = f"{title} ({clade.bit_count():,} taxa, with {examples})"
+    return _in_full(clade, labels, groups) or in_brief
+
+
+def _in_full(clade: int, labels: Sequence[str], groups: Mapping[int, str]) -> str:
+    """Empty if that would take too many words."""
+    parts = _parts(clade, labels, groups if clade.bit_count() > _MOST_PARTS else {})
+    if len(parts) <= _MOST_PARTS:
+        return " + ".join(parts)
+    others = [label for taxon, label in enumerate(labels) if not clade >> taxon & 1]
+    return f"all taxa but {in_prose(others)}" if len(others) <= _MOST_EXCEPTED else ""
+
+
+def _parts(clade: int, labels: Sequence[str], groups: Mapping[int, str]) -> list[str]:
+    """The user's groups within it, the largest first, and then its other taxa."""
     parts, rest = [], clade
     for group in sorted(groups, key=int.bit_count, reverse=True):
         if group & rest == group:
             parts.append(groups[group])
             rest ^= group
-    parts += [labels[taxon] for taxon in members(rest)]
-    if len(parts) <= _MOST_PARTS:
-        return " + ".join(parts)
-    others = [label for taxon, label in enumerate(labels) if not clade >> taxon & 1]
-    if len(others) <= _MOST_EXCEPTED:
-        return f"all taxa but {in_prose(others)}"
-    return f"{title} ({clade.bit_count():,} taxa, with {in_prose(parts[:_EXAMPLES])})"
+    return parts + [labels[taxon] for taxon in members(rest)]

@@ -27,7 +27,7 @@ from phylowf.verdict.conclusion import (
     TreeChange,
     Verdict,
 )
-from phylowf.verdict.naming import descriptions
+from phylowf.verdict.naming import described
 from phylowf.verdict.status import DISPUTED, ROBUST_FROM, Doubt, Status
 
 
@@ -190,12 +190,11 @@ class Phylogeny:
 def with_splits(
     clades: pd.DataFrame, usual: Tree, recommended: Tree, outgroup: Sequence[str]
 ) -> pd.DataFrame:
-    """`clades.tsv` with each row's `side` and `split` as bits, and a `description` in words."""
+    """`clades.tsv` with each row's `side` and `split` as bits, and `described`."""
     sides = [usual.clade_of({*group_names(taxa)}) for taxa in clades["taxa"]]
     splits = [as_split(side, usual.everything) for side in sides]
     bits = {"side": pd.Series(sides, dtype=object), "split": pd.Series(splits, dtype=object)}
-    clades = clades.assign(**bits)
-    return clades.assign(description=descriptions(clades, recommended, outgroup))
+    return described(clades.assign(**bits), recommended, outgroup)
 
 
 def _counts(clades: pd.DataFrame) -> dict[str, int]:

@@ -5,7 +5,6 @@ import pytest
 
 from benchmarks.corpus import problem_named
 from phylowf.alignment.alphabet import DNA
-from phylowf.likelihood import policy
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.explore import starting_tree
 from phylowf.likelihood.fit import continued, fit_tree
@@ -84,7 +83,7 @@ def test_a_rivals_full_fit_under_profiles_ends_near_its_maximum(data_dir):
     near = sorted(neighbours(runner := Runner(data, 1), best)[0], key=lambda fit: -fit.score)
     for fit in full_fits(runner, best, near[:8]):
         highest = continued(fit, data).score
-        assert highest - fit.score < 0.2 + policy.FULL_SLACK * abs(best.score - highest)
+        assert highest - fit.score < 0.2 + 0.02 * abs(best.score - highest)
 
 
 def test_leaving_out_the_gradients_of_refused_steps_changes_no_digit(fitted):
