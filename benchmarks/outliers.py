@@ -19,6 +19,7 @@ from phylowf.alignment.read import write_fasta
 from phylowf.arrays import Booleans
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.fit import fit_tree
+from phylowf.likelihood.inference.dependence import Dependence
 from phylowf.likelihood.inference.influence import Places
 from phylowf.likelihood.inference.stretches import outlying_stretches
 from phylowf.likelihood.models import GTR_G
@@ -73,12 +74,12 @@ def share(_: Path) -> Iterator[Row]:
         judge = judge_of(problem, found.evidence)
         fit = fit_tree(judge.usual, problem.data, judge.usual_tree, QUICK)
 
-        def look(judge=judge, fit=fit, sites=sites, data=problem.data) -> None:
-            judge._influences.clear()
+        def look(judge=judge, fit=fit, sites=sites, problem=problem) -> None:
             outlier_table(sites, Layout(sites.site_count))
-            outlying_stretches(fit, data)
+            places = Places(sites.site_count, problem.loci, outlying_stretches(fit, problem.data))
+            dependence = Dependence(judge.votes, places)
             for split in judge.usual_tree.splits | judge.tree.splits:
-                judge._influence(split)
+                dependence.of(split)
 
         seconds += timed(look)[0], found.cpu_s
     case = "CPU of the search for loci and stretches, over the stage's"
