@@ -77,15 +77,15 @@ class Problem:
 
     @cached_property
     def data(self) -> Data:
-        """As the workflow prepares it with default settings."""
+        """As the stage fits it with default settings. All splits are of its taxa."""
         sites = np.arange(self.alignment.site_count)
         division = divide(self.alignment, self.subsets, sites, "auto")
         return Data.of(
             self.alignment, division.parts, self.outgroup, division.strata, division.framed
-        )
+        ).canonical
 
     def split(self, names: list[str]) -> int:
-        taxa = self.alignment.taxa
+        taxa = self.data.taxa
         side = sum(1 << taxon for taxon, name in enumerate(taxa) if name in names)
         return as_split(side, (1 << len(taxa)) - 1)
 

@@ -79,7 +79,7 @@ def run_of(problem: Problem, seed: int = 1) -> Run:
 
 def kept_run(problem: Problem, folder: Path) -> Run | None:
     try:
-        return Run(*Store(folder, problem.alignment.taxa, "").get(problem.name))
+        return Run(*Store(folder, problem.data.taxa, "").get(problem.name))
     except KeyError:
         return None
 
@@ -93,7 +93,7 @@ def run_missing(names: Iterator[str], folder: Path) -> None:
             continue
         claim.write_text(str(os.getpid()))
         run = run_of(problem := any_problem(name))
-        Store(folder, problem.alignment.taxa, "").put(name, tuple(run))
+        Store(folder, problem.data.taxa, "").put(name, tuple(run))
         claim.unlink(missing_ok=True)
         print(f"{name}: {run.cpu_s:.1f} s, {run.evidence.recommended.name}", flush=True)
 

@@ -10,12 +10,16 @@ from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.partitions import nexus_partitions
 from phylowf.files.text import read_json, write_json, write_text
 from phylowf.likelihood.models import COMMON_MATRICES
+from phylowf.tree.constraints import reordered_split
 
 
 def kept_ufboot(problem: Problem, folder: Path) -> dict[int, float] | None:
     """The support of each split of its tree, in percent."""
     path = folder / f"{problem.name}.ufboot.json"
-    return dict(read_json(path)["support"]) if path.exists() else None
+    if not path.exists():
+        return None
+    orders = problem.alignment.taxa, problem.data.taxa
+    return {reordered_split(split, *orders): x for split, x in read_json(path)["support"]}
 
 
 def run_ufboot(names: Iterable[str], folder: Path) -> None:

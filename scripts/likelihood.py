@@ -7,11 +7,11 @@ from phylowf.workflow.likelihood_inputs import LikelihoodInputs
 
 with job(snakemake) as output:
     inputs = LikelihoodInputs(snakemake)
-    settings, data = inputs.settings, inputs.data
+    settings = inputs.settings
     hypotheses = inputs.hypotheses._replace(trees=inputs.user_trees, clades=settings.clades)
     found = infer(
         inputs.alignment,
-        data,
+        inputs.data,
         inputs.models,
         inputs.seed,
         hypotheses,
@@ -26,6 +26,6 @@ with job(snakemake) as output:
     for role in ("reversible", "recommended", "general"):
         tree = trees.get(role)
         write_tree(output[role], tree, tree and found.edge_support(role, tree))
-        write_text(output[f"{role}_sites"], found.tests[role].consel(data) if tree else "")
+        write_text(output[f"{role}_sites"], found.tests[role].consel() if tree else "")
     write_json(output.support, found.support_json() | {"subset": inputs.subset}, indent=None)
     write_json(output.fits, {label: fit.to_json() for label, fit in found.fits.items()}, None)

@@ -7,7 +7,9 @@ from phylowf.workflow.likelihood_inputs import LikelihoodInputs
 
 with job(snakemake) as output:
     inputs = LikelihoodInputs(snakemake)
-    planner = Planner(inputs.data, inputs.models, inputs.hypotheses, inputs.settings.searches)
+    data = inputs.data.canonical
+    hypotheses = inputs.hypotheses.reordered(data.taxa)
+    planner = Planner(data, inputs.models, hypotheses, inputs.settings.searches)
     share = share_of_round(*inputs.batch)
-    Runner(inputs.data, inputs.seed, inputs.store).run_share(planner.evidence(), *share)
+    Runner(data, inputs.seed, inputs.store).run_share(planner.evidence(), *share)
     write_json(output.done, share, indent=None)

@@ -77,7 +77,6 @@ def site_concordance(
 
 def _in_terms_of(taxa: Taxa, gene: Tree) -> tuple[int, set[int]]:
     """The gene's taxa, and both sides of each of its splits, as the dataset's bits."""
-    bit_of = {name: 1 << taxon for taxon, name in enumerate(taxa)}
-    bits = [bit_of.get(name, 0) for name in gene.taxa]
-    sides = {sum(bits[taxon] for taxon in members(split)) for split in gene.splits}
-    return sum(bits), sides | {side ^ sum(bits) for side in sides}
+    clades = gene.clades_among(taxa)
+    sides = {clades[gene.edge_of(split)] for split in gene.splits}
+    return clades[-1], sides | {side ^ clades[-1] for side in sides}

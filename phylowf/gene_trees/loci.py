@@ -1,6 +1,6 @@
 """One locus's trees, under the usual model and under the same with drift if that fits better."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from phylowf.likelihood.inference.support import support_of
 from phylowf.likelihood.models import Model
 from phylowf.likelihood.tasks.plan import Planner
 from phylowf.likelihood.tasks.run import Runner
+from phylowf.tree.constraints import reordered_split
 from phylowf.tree.newick import newick
 from phylowf.tree.tree import Tree
 
@@ -59,14 +60,14 @@ def gene_trees(
     if not _is_informative(alignment):
         return found._replace(note="no tree: no site has two states in two taxa each")
 
-    data = Data.of(alignment, outgroup=[taxon for taxon in outgroup if taxon in alignment.taxa])
+    present = [taxon for taxon in outgroup if taxon in alignment.taxa]
+    data = Data.of(alignment, outgroup=present).canonical
     usual = _for_locus(usual, name, data)
     planner = Planner(data, [usual, usual.richer(drift=True)], Hypotheses(), searches)
     models = Runner(data, seed).finish(planner.gene_trees())
 
     portable = dict(zip(locus.taxa, portable_names(locus.taxa), strict=True))
-    names = tuple(portable[taxon] for taxon in alignment.taxa)
-    texts = [_newick(planner.pool, model, data, seed, names) for model in models]
+    texts = [_newick(planner.pool, model, data, seed, portable) for model in models]
     absent = sorted(set(locus.taxa) - set(alignment.taxa))
     return found._replace(
         model=models[-1].name,
@@ -90,8 +91,10 @@ def _for_locus(usual: Model, name: str, data: Data) -> Model:
     return Model("GTR", model.rates) if is_foreign else model
 
 
-def _newick(pool: Pool, model: Model, data: Data, seed: int, names: tuple[str, ...]) -> str:
-    tree = measured_tree(pool.best(model), data)
+def _newick(pool: Pool, model: Model, data: Data, seed: int, portable: Mapping[str, str]) -> str:
+    tree = measured_tree(pool.best(model), data).reordered((*sorted(data.taxa),))
     shares = support_of(Scores.in_pool(pool, model, data), seed)
+    shares = {reordered_split(split, data.taxa, tree.taxa): x for split, x in shares.items()}
     labels = {edge: f"{100 * shares[tree.split(edge)]:.0f}" for edge in tree.inner_nodes[:-1]}
+    names = tuple(portable[taxon] for taxon in tree.taxa)
     return newick(Tree(names, tree.clades, tree.lengths), labels)

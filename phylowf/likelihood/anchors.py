@@ -6,6 +6,8 @@ import numpy as np
 
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.divergence import divergence_matrices
+from phylowf.arrays import Integers
+from phylowf.seeds import generator
 
 _PRIOR_SITES = 20
 
@@ -14,7 +16,8 @@ def anchor_order(alignment: Alignment, outgroup: Sequence[str]) -> tuple[int, ..
     """The outgroup, those first that attach nearest to its stem; then the least divergent taxa.
 
     Without an outgroup the root thus lies beside a short and central branch, so that drift runs
-    outwards to the unusual taxa, and the root stays where it is when those move.
+    outwards to the unusual taxa, and the root stays where it is when those move. The order depends
+    on neither the taxa's names nor the order of the columns.
     """
     count = len(alignment.taxa)
     compared, different = np.zeros((2, count, count))
@@ -28,9 +31,18 @@ def anchor_order(alignment: Alignment, outgroup: Sequence[str]) -> tuple[int, ..
     distances = (different + _PRIOR_SITES * typical) / (compared + _PRIOR_SITES)
     np.fill_diagonal(distances, 0.0)
     is_out = np.isin(alignment.taxa, outgroup)
-    depths = distances[:, ~is_out].mean(axis=1) if not is_out.all() else np.zeros(count)
+    # Sorted terms are rounded alike in any order of the taxa.
+    depths = np.sort(distances[:, ~is_out]).sum(axis=1) / max(count - is_out.sum(), 1)
     if is_out.sum() > 1:
         forks = (depths[:, None] + depths - distances) / 2
         np.fill_diagonal(forks, 0.0)
         depths = np.where(is_out, forks[:, is_out].max(axis=1) + 1e-3 * depths, depths)
-    return tuple(sorted(range(count), key=lambda taxon: (not is_out[taxon], depths[taxon])))
+    signatures = _signatures(alignment.symbols, np.unique(depths, return_inverse=True)[1])
+    return tuple(np.lexsort((signatures, depths, ~is_out)).tolist())
+
+
+def _signatures(symbols: Integers, ranks: Integers) -> list[np.uint64]:
+    """A checksum of each taxon's states and of the columns that they lie in, to break ties."""
+    codes = generator(0, "signatures").integers(2**64, size=(len(ranks) + 1, 256), dtype=np.uint64)
+    columns = sum(codes[rank, row] for rank, row in zip(ranks, symbols, strict=True))
+    return [(columns ^ codes[-1, row]).sum() for row in symbols]

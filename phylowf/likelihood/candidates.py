@@ -51,6 +51,7 @@ def candidates(
     if matrix not in ("auto", *PROTEIN_MATRICES):
         raise UserError(f"there is no matrix '{matrix}'. Choose from {listing(PROTEIN_MATRICES)}.")
     data.check_source(alignment)
+    data = data.canonical
     is_protein = data.states == PROTEIN.states
     own = tuple((stratum, model_named(name)) for stratum, name in (by_stratum or {}).items())
     models = [model_named(name, profiles) for name in names if name != "auto"]

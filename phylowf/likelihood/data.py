@@ -112,7 +112,7 @@ class Data:
         return places
 
     def check_source(self, alignment: Alignment) -> None:
-        if (self.taxa, self.site_count) != (alignment.taxa, alignment.site_count):
+        if ({*self.taxa}, self.site_count) != ({*alignment.taxa}, alignment.site_count):
             raise UserError("`data` was not prepared from this alignment.")
 
     def weights_of(self, is_used: Booleans) -> Floats:
@@ -122,6 +122,20 @@ class Data:
     def by_site(self, by_pattern: Floats) -> Floats:
         """Spread values in the order of `weights` over the alignment's columns."""
         return by_pattern[self.pattern_of_site]
+
+    @cached_property
+    def canonical(self) -> "Data":
+        """With the taxa numbered in the order of `anchors`.
+
+        Rounding, ties and random draws all follow the taxa's numbers, and can lead a search to
+        another local maximum. In this order the names change no digit.
+        """
+        numbers = (*range(len(self.taxa)),)
+        if self.anchors == numbers:
+            return self
+        outgroup = sum((self.outgroup >> old & 1) << new for new, old in enumerate(self.anchors))
+        parts = tuple(part.of_taxa(self.anchors) for part in self.parts)
+        return Data(tuple(self.taxa[taxon] for taxon in self.anchors), parts, numbers, outgroup)
 
     @cached_property
     def unstratified(self) -> "Data":
@@ -218,10 +232,9 @@ class Data:
         return own.recoded if model.is_recoded else own
 
     def rooted(self, tree: Tree) -> Tree:
-        if tree.taxa != self.taxa:
-            odd = sorted(set(tree.taxa) ^ set(self.taxa))
+        if tree.taxa != self.taxa and (odd := sorted(set(tree.taxa) ^ set(self.taxa))):
             raise UserError(f"The tree and the alignment differ in their taxa: {listing(odd)}.")
-        return tree.with_lengths(None).beside(self.anchor)
+        return tree.with_lengths(None).reordered(self.taxa).beside(self.anchor)
 
     def anchored_at(self, taxon: int) -> "Data":
         return replace(self, anchors=(taxon, *(other for other in self.anchors if other != taxon)))

@@ -25,7 +25,6 @@ from phylowf.likelihood.optimise.maximise import FULL, QUICK, maximise
 from phylowf.likelihood.part import Part
 from phylowf.likelihood.warm_start import start_on
 from phylowf.seeds import generator
-from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
 
 _SLOW = Stopping(policy.PROFILE_TOLERANCE, policy.PROFILE_STEPS)
@@ -110,6 +109,16 @@ class Fit:
         """Smaller still, without the site log-likelihoods, which are then computed when wanted."""
         bare = (replace(estimate, history=(), by_pattern=None) for estimate in self.estimates)
         return replace(self, estimates=(*bare,))
+
+    def reordered(self, data: Data, taxa: Taxa) -> "Fit":
+        """A bare fit to these data, for the same data with their taxa in another order."""
+        tree = self.tree.reordered(taxa)
+        sources = np.argsort([tree.node_of[clade] for clade in self.tree.clades_among(taxa)])
+        estimates = []
+        for own, (fitter, values) in zip(self.bare().estimates, self.by_part(data), strict=True):
+            rows = fitter.rows(values)[sources[: tree.root + fitter.has_root_row]]
+            estimates.append(replace(own, parameters=np.append(values[: fitter.shared], rows)))
+        return replace(self, tree=tree, estimates=(*estimates,))
 
     def best_with(self, other: "Fit") -> "Fit":
         """Pool two fits of the same model and tree, keeping each part's better estimate."""
@@ -292,7 +301,7 @@ def with_starts(fit: Fit, data: Data, starts: int, seed: int) -> Fit:
     fit = finished(fit, data)
     if fit.starts >= starts or not (fit.model.is_general or fit.model.has_heterotachy):
         return fit
-    random = generator(seed, "starts", topology(fit.tree), fit.starts)
+    random = generator(seed, "starts", *fit.tree.to_json(), fit.starts)
     while fit.starts < starts:
         others = [f.perturbed(values, len(data.taxa), random) for f, values in fit.by_part(data)]
         other = fit_from(fit.model, data, fit.tree, others, FULL if fit.model.is_general else QUICK)

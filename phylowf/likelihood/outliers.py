@@ -21,9 +21,10 @@ def outlier_table(alignment: Alignment | None, layout: Layout) -> pd.DataFrame:
     """
     rows = []
     if alignment is not None and len(alignment.taxa) > 3:
-        data, sites = Data.of(alignment), SiteMap(layout.kept + 1, layout.as_sites(layout.loci))
+        data = Data.of(alignment).canonical
+        sites = SiteMap(layout.kept + 1, layout.as_sites(layout.loci))
         fit = search(data, candidates(alignment, data, richer=False), 0, 0).ends[0]
         for number, own in enumerate(outlying_stretches(fit, data), 1):
             place = sites.locus_of(own.columns), *sites.ends(own.columns), round(own.score, 1)
-            rows += [(name, *place, number) for name in fit.tree.names(own.taxa)]
+            rows += [(name, *place, number) for name in sorted(fit.tree.names(own.taxa))]
     return pd.DataFrame(rows, columns=_COLUMNS)

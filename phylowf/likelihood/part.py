@@ -1,7 +1,7 @@
 """Sites that share one alphabet and one set of branch lengths, as patterns."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -78,9 +78,14 @@ class Part:
         division = (*strata,), np.array(starts)
         return cls(name, columns, patterns, states, *division, is_variable_only, framed)
 
-    def with_masks(self, masks: Integers) -> "Part":
+    def with_masks(self, masks: Integers, framed: Mapping[str, Integers] | None = None) -> "Part":
         strata = {name: np.flatnonzero(self.site_strata == n) for n, name in enumerate(self.strata)}
-        return Part.of(self.name, self.columns, masks, self.states, strata, self.is_variable_only)
+        given = self.states, strata, self.is_variable_only, framed
+        return Part.of(self.name, self.columns, masks, *given)
+
+    def of_taxa(self, taxa: Sequence[int]) -> "Part":
+        masks = self.patterns.masks[[*taxa]][:, self.patterns.of_site]
+        return self.with_masks(masks, self.framed_strata)
 
     @property
     def recoded(self) -> "Part":

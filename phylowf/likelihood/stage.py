@@ -30,8 +30,9 @@ from phylowf.likelihood.models import F84, Model, check_models
 from phylowf.likelihood.tasks.plan import Findings, Planner
 from phylowf.likelihood.tasks.run import Runner
 from phylowf.threads import in_parallel
+from phylowf.tree.constraints import reordered_split
 from phylowf.tree.rooting import outgroup_edge, rooted_on
-from phylowf.tree.tree import Tree
+from phylowf.tree.tree import Taxa, Tree
 
 NO_HYPOTHESES = Hypotheses()
 
@@ -52,6 +53,16 @@ class Conclusion:
     supports: dict[str, Support]
     tests: dict[str, TreeTests]
     tables: dict[str, pd.DataFrame]
+
+    def reordered(self, data: Data, taxa: Taxa) -> "Conclusion":
+        """Of these data, for the same data with their taxa in another order."""
+        supports = {
+            role: {reordered_split(split, data.taxa, taxa): x for split, x in own.items()}
+            for role, own in self.supports.items()
+        }
+        fits = {label: fit.reordered(data, taxa) for label, fit in self.fits.items()}
+        trees = {role: tree.reordered(taxa) for role, tree in self.trees.items()}
+        return Conclusion(fits, trees, supports, self.tests, self.tables)
 
     def rooted(self, role: str, outgroup: Sequence[str]) -> Tree:
         """On the outgroup's edge or, if the tree scatters it, on that of the first with data."""
@@ -107,13 +118,15 @@ def infer(
         raise UserError("There must be at least one model to fit, and one search.")
     check_models(models, is_protein=data.states == PROTEIN.states)
     sites = site_map or SiteMap(np.arange(1, data.site_count + 1))
+    taxa, data = data.taxa, data.canonical
+    hypotheses = hypotheses.reordered(data.taxa)
     genes, planner = GeneTreeSet(gene_trees, data.taxa), Planner(data, models, hypotheses, searches)
 
     def judge_of(evidence: Evidence) -> Judge:
         return Judge(evidence, data, sites, seed, is_contradicted=genes.contradict)
 
     found, judge = Runner(data, seed, store).finish(planner.whole(judge_of))
-    return _conclusion(found, judge, data, seed, hypotheses, sites)
+    return _conclusion(found, judge, data, seed, hypotheses, sites).reordered(data, taxa)
 
 
 def _conclusion(

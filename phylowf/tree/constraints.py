@@ -52,6 +52,13 @@ def split_of(names: Collection[str], taxa: Taxa) -> int | None:
     return as_split(side, (1 << len(taxa)) - 1) if 2 <= side.bit_count() <= len(taxa) - 2 else None
 
 
+def reordered_split(split: int, taxa: Taxa, order: Taxa) -> int:
+    """The same split of some taxa, once they are numbered in another order."""
+    names = {taxa[taxon] for taxon in members(split)}
+    side = sum(1 << taxon for taxon, name in enumerate(order) if name in names)
+    return as_split(side, (1 << len(order)) - 1)
+
+
 def are_compatible(first: int, second: int) -> bool:
     """Whether one tree can have both splits."""
     return first & second in (0, first, second)

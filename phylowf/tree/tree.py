@@ -220,11 +220,25 @@ class Tree:
 
     def restricted_to(self, kept: int) -> "Tree":
         """The unrooted tree on a clade's taxa alone, without nodes of degree two."""
-        bit_of = {taxon: 1 << rank for rank, taxon in enumerate(members(kept))}
-        clades = [bit_of.get(taxon, 0) for taxon in range(len(self.taxa))]
+        taxa = tuple(self.names(kept))
+        return Tree.from_splits(taxa, self._sides(self.clades_among(taxa)))
+
+    def reordered(self, taxa: Taxa) -> "Tree":
+        """The same rooted tree, with its taxa numbered in another order."""
+        if taxa == self.taxa:
+            return self
+        clades = self.clades_among(taxa)
+        if self.lengths is None:
+            return Tree.from_clades(taxa, clades)
+        return Tree.from_clades(taxa, dict(zip(clades[:-1], self.lengths, strict=True)))
+
+    def clades_among(self, taxa: Taxa) -> list[int]:
+        """Each node's clade as the bits of other taxa, less those of its own that they lack."""
+        bit_of = {name: 1 << taxon for taxon, name in enumerate(taxa)}
+        clades = [bit_of.get(name, 0) for name in self.taxa]
         for node in self.inner_nodes:
             clades.append(sum(clades[child] for child in self.children[node]))
-        return Tree.from_splits(tuple(self.names(kept)), self._sides(clades))
+        return clades
 
     def _sides(self, clades: tuple[int, ...] | list[int]) -> list[int] | dict[int, float]:
         """One side of each edge that divides `clades[-1]`, with its length if there is one."""

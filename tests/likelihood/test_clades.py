@@ -108,7 +108,7 @@ def test_a_fixed_tree_is_kept_and_only_full_fits_are_tested(random):
     assert tests["plausible"][[topology(FIVE), topology(fixed)]].tolist() == [True, False]
     fitted = found.tables["topologies"].query("model == 'BH'").set_index("tree").loc[tests.index]
     assert set(fitted["fit"]) == {"full"}
-    header, first, *_ = found.tests["general"].consel(Data.of(alignment)).splitlines()
+    header, first, *_ = found.tests["general"].consel().splitlines()
     assert header == f"{len(tests)} 500"
     assert sum(map(float, first.split()[1:])) == pytest.approx(fitted["log_likelihood"].iloc[0])
 

@@ -68,7 +68,7 @@ def test_a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes(
 def test_shares_of_the_rounds_give_the_same_bytes_and_leave_nothing_to_do(
     expected, tmp_path, written
 ):
-    data = Data.of(ALIGNMENT)
+    data = Data.of(ALIGNMENT).canonical
     for number in range(40):
         for first in (2, 0, 1):
             plan = Planner(data, candidates(ALIGNMENT, data), Hypotheses(), 2).evidence()

@@ -17,9 +17,10 @@ from phylowf.likelihood.inference.site_map import SiteMap
 from phylowf.likelihood.inference.support import Support
 from phylowf.likelihood.inference.topology_tests import TreeTests
 from phylowf.likelihood.models import CHALLENGES, Model
-from phylowf.tree.constraints import split_of
+from phylowf.tree.constraints import reordered_split, split_of
 from phylowf.tree.groups import as_clade, group_text
 from phylowf.tree.newick import topology
+from phylowf.tree.tree import Tree
 from phylowf.verdict.status import ACCUSED, ARTEFACT_BELOW, DISPUTED, Status, in_percent
 
 CLADE_COLUMNS = [
@@ -65,7 +66,15 @@ class CladeTables:
             for name, names in self.hypotheses.clades.items()
         ]
         others = sorted((c for c in clades.values() if c.split not in named), key=self._importance)
-        return found + [("", self.judge.tree.smaller_side(c.split), c) for c in others]
+        return found + [("", self._by_name.smaller_side(self._named(c.split)), c) for c in others]
+
+    @cached_property
+    def _by_name(self) -> Tree:
+        """The recommended tree with its taxa in the order in which tables list them."""
+        return self.judge.tree.reordered((*sorted(self.data.taxa),))
+
+    def _named(self, split: int) -> int:
+        return reordered_split(split, self.data.taxa, self._by_name.taxa)
 
     @cached_property
     def _block_support(self) -> Support:
@@ -111,7 +120,8 @@ class CladeTables:
 
     def _measures(self, clade: Clade) -> dict[str, Any]:
         judge, split, comparison = self.judge, clade.split, clade.comparison
-        side = as_clade(judge.tree, split, judge.tree.names(self.data.outgroup))
+        outgroup = sorted(judge.tree.names(self.data.outgroup))
+        side = as_clade(self._by_name, self._named(split), outgroup)
         row: dict[str, Any] = {
             "tree": topology(comparison.having),
             "rival": topology(comparison.rival),
@@ -120,7 +130,7 @@ class CladeTables:
             "doubt": str(clade.doubt or ""),
             "confidence": in_percent(clade.confidence),
             "reason": reason(clade, judge, self.site_map),
-            "members": group_text(judge.tree.names(side)),
+            "members": group_text(self._by_name.names(side)),
             "shift_z": round(comparison.shift_z(judge.usual, judge.recommended), 2),
             "in_usual": split in judge.usual_tree.splits,
             "in_recommended": split in judge.tree.splits,
@@ -184,7 +194,8 @@ class CladeTables:
                     place.locus or self.site_map.locus_of(place.sites),
                     *self.site_map.ends(place.sites),
                 )
-                outliers = group_text(self.judge.tree.names(place.taxa)) if place.taxa else ""
+                names = sorted(self.judge.tree.names(place.taxa))
+                outliers = group_text(names) if names else ""
                 kind = "locus" if place.locus else "stretch"
                 is_aside = any(np.array_equal(place.sites, p.sites) for p in self.judge.set_aside)
                 row = taxa, *where, round(lead, 2), *without, kind, outliers, is_aside

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from phylowf.errors import UserError, listing
 from phylowf.likelihood.fit import Fit
 from phylowf.likelihood.inference.pool import Pool
 from phylowf.likelihood.inference.topology_tests import TreeTests
 from phylowf.likelihood.models import Model
-from phylowf.tree.constraints import Constraint, split_of
+from phylowf.tree.constraints import Constraint, reordered_split, split_of
 from phylowf.tree.newick import topology
 from phylowf.tree.tree import Taxa, Tree
 
@@ -33,6 +34,20 @@ class Hypotheses(NamedTuple):
     clades: Mapping[str, Sequence[str]] = {}
     usual: Tree | None = None
     given_support: Mapping[int, float] = {}
+
+    def reordered(self, taxa: Taxa) -> "Hypotheses":
+        """For data whose taxa are numbered in this order."""
+
+        def in_order(tree: Tree) -> Tree:
+            rank = {name: number for number, name in enumerate(taxa)}
+            if odd := sorted(set(tree.taxa) - rank.keys()):
+                raise UserError(f"A tree has taxa that the alignment lacks: {listing(odd)}.")
+            return tree.reordered((*sorted(tree.taxa, key=rank.__getitem__),))
+
+        given = self.usual.taxa if self.usual else taxa
+        support = {reordered_split(s, given, taxa): x for s, x in self.given_support.items()}
+        fixed, usual = (tree and in_order(tree) for tree in (self.fixed, self.usual))
+        return Hypotheses([*map(in_order, self.trees)], fixed, self.clades, usual, support)
 
     def splits(self, taxa: Taxa) -> set[int]:
         """Those of the clades that leave two taxa on each side."""

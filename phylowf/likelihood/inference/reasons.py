@@ -121,4 +121,4 @@ def _places(places: list[Place], judge: Judge, site_map: SiteMap) -> Iterator[st
 
 def _names(taxa: int, judge: Judge) -> str:
     labels = taxon_labels(judge.tree.taxa)
-    return in_prose([labels[taxon] for taxon in members(taxa)], 5)
+    return in_prose(sorted(labels[taxon] for taxon in members(taxa)), 5)

@@ -24,6 +24,7 @@ class TreeTests(NamedTuple):
 
     fits: list[Fit]
     table: pd.DataFrame
+    data: Data
 
     @classmethod
     def of(
@@ -40,7 +41,7 @@ class TreeTests(NamedTuple):
         table = topology_tests(by_pattern, data.weights, generator(seed, "topology tests", name))
         table.insert(0, "model", name)
         table.insert(1, "tree", [topology(fit.tree) for fit in fits])
-        return cls(fits, table)
+        return cls(fits, table, data)
 
     @property
     def trees(self) -> list[Tree]:
@@ -54,8 +55,9 @@ class TreeTests(NamedTuple):
         agrees = [(split in fit.tree.splits) == is_present for fit in self.fits]
         return float(self.table["p_au"][agrees].max())
 
-    def consel(self, data: Data) -> str:
+    def consel(self) -> str:
         """The leading trees' site log-likelihoods, with no penalty, for `makermt --puzzle`."""
+        data = self.data
         exported = self.fits[: max(_MOST_EXPORTED_VALUES // data.site_count, 2)]
         lines = [f"{len(exported)} {data.site_count}"]
         for number, fit in enumerate(exported, 1):
