@@ -4,6 +4,7 @@ CORES ?= all
 BIN := .venv/bin
 PHYLOWF := $(BIN)/phylowf --cores $(CORES)
 ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST := $(ONE_CORE) $(BIN)/pytest --numprocesses auto --dist loadgroup
 
 .PHONY: run papers test test-fast test-slow lint fuzz test-slurm
 .PHONY: bench bench-real bench-scaling bench-accuracy bench-workflows bench-stage bench-projection
@@ -15,11 +16,10 @@ papers: .venv/installed-studies
 	$(PHYLOWF) --configfile config/papers.yaml $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-fast: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadgroup --ignore tests/workflow --ignore tests/audit \
-		-m 'not (slurm or slow or whole_stage)' $(ARGS)
+	$(PYTEST) --ignore tests/workflow --ignore tests/audit -m 'not (slurm or slow or whole_stage)' $(ARGS)
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow $(ARGS)

@@ -141,6 +141,8 @@ def fuzz(kind, rounds, seed, patience=10):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
         for number in range(rounds):
+            for old in Path(folder).iterdir():
+                old.unlink()  # which is far quicker than overwriting it on some file systems
             path.write_bytes(content := damaged(samples[number % len(samples)].encode(), random))
             try:
                 with hang_alarm(patience), suppress(UserError):
