@@ -120,9 +120,9 @@ MOST_CONFIDENCE_IN_DOUBT = 0.9  # where that rule, or another, forbids `robust`
 # Recoded data dissent from the first support for a usual clade, and fully from the second. It then
 # has at least the first confidence, and its rivals at most the second.
 RECODED_DISSENT, DISPUTED_CONFIDENCE = (0.5, 0.8), (0.1, 0.75)
-# A model shows a bias if it moves a lead by so many deviations, leaves at most this share of it,
-# and changes the extrapolated support by this much.
-SHIFT_Z, KEPT_LEAD, LOST_SUPPORT = 1.0, 0.5, 0.15
+# A model shows a bias if it leaves at most this share of a lead, and changes the extrapolated
+# support by this much. The shift's z is no criterion: it jumps when one near rival passes another.
+KEPT_LEAD, LOST_SUPPORT = 0.5, 0.25
 CHANCE_Z = 2.0  # deviations of a shift that are not extrapolated
 FREE_MOVE_LOSS = 3.0  # a rival this near, or within CRITICAL_Z, is one that missing data allow
 DISAGREEMENT = 0.4  # between two analyses' support

@@ -265,11 +265,9 @@ def _confidence(is_complete: bool) -> Iterator[str]:
     )
     yield (
         "A clade of the baseline tree was taken to be biased if it depended on such loci or "
-        "stretches, or if a richer model reduced its log-likelihood difference by at least "
-        f"{counted(round(policy.SHIFT_Z), 'standard error')}, to under {policy.KEPT_LEAD:.0%} of "
-        "its value, and "
-        f"its extrapolated support by at least {100 * policy.LOST_SUPPORT:.0f} percentage points. "
-        "It was then "
+        "stretches, or if a richer model reduced its log-likelihood difference to under "
+        f"{policy.KEPT_LEAD:.0%} of its value, and its extrapolated support by at least "
+        f"{100 * policy.LOST_SUPPORT:.0f} percentage points. It was then "
         "classed as an artefact if it was absent from the recommended tree and had confidence "
         f"below {ARTEFACT_BELOW:.0%}, and otherwise as suspect if its confidence was below "
         f"{ACCUSED_BELOW:.0%}. Clades of the recommended tree alone, with confidence of at least "

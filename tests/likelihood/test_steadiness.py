@@ -16,17 +16,15 @@ from phylowf.studies.sequences import evolve, random_tree
 from phylowf.verdict.status import ACCUSED, RECOVERED_FROM, Status
 
 
-def rightly_accused(found, problem):
-    accused = (sides for sides, status in found.items() if status in ACCUSED)
-    return {sides for sides in accused if not problem.truth(problem.split([*min(sides, key=len)]))}
+def accused(found):
+    return {split for split, status in found.items() if status in ACCUSED}
 
 
 @pytest.mark.whole_stage
-def test_the_seed_the_names_and_the_columns_change_no_status_nor_the_outgroup_a_right_accusation():
+def test_the_seed_the_names_and_the_columns_change_no_status_nor_the_outgroup_an_accusation():
     problem = simulation("drift.0")
     first, others = statuses(problem), dict(changed_runs(problem))
-    unrooted = others.pop("No outgroup")
-    assert rightly_accused(unrooted, problem) == rightly_accused(first, problem) != set()
+    assert accused(others.pop("No outgroup")) == accused(first) != set()
     assert others == dict.fromkeys(["Another seed", "Other names", "Shuffled columns"], first)
 
 

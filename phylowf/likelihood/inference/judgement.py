@@ -155,15 +155,14 @@ class Judge:
     def _bias(self, split: int, comparison: Comparison) -> str:
         """What the usual model gets wrong here, if a richer one clearly moves the clade's lead."""
         sign = 1 if split in self.usual_tree.splits else -1
-        usual = self.usual
-        kept = policy.KEPT_LEAD * max(sign * comparison.lead(usual), 0)
+        usual, lead = self.usual, sign * comparison.lead(self.usual)
+        kept = min(policy.KEPT_LEAD * lead, lead)
         # A lead that was never the usual model's can shrink without being its bias.
-        support = self.votes.wary if kept else self.votes.by_model
+        support = self.votes.wary if lead > 0 else self.votes.by_model
         moving = [
             model
             for model in comparison.leads
             if not (model.is_usual or model.is_recoded)
-            and sign * comparison.shift_z(usual, model) >= policy.SHIFT_Z
             and sign * comparison.lead(model) < kept
             and sign * (support[usual].get(split, 0) - support[model].get(split, 0))
             >= policy.LOST_SUPPORT
