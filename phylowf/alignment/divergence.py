@@ -9,7 +9,7 @@ from phylowf.alignment.patterns import packed
 from phylowf.arrays import Integers
 from phylowf.compilation.jit import kernel, popcount
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE = 1 << 19
 
 
 def divergence_matrices(alignment: Alignment) -> Iterator[tuple[Integers, Integers, Integers]]:

@@ -24,4 +24,5 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
 
 
 def _tested_in_order(p_values: Floats) -> np.ndarray:
-    return np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    tested = np.flatnonzero(~np.isnan(p_values))  # one NaN would make the sort much slower
+    return tested[np.argsort(p_values[tested])]

@@ -19,8 +19,8 @@ def matched_pairs(counts: Floats | Integers) -> dict[str, np.ndarray]:
     """
     cells = np.ascontiguousarray(np.moveaxis(counts, 0, -1), dtype=float)
     rows, columns = np.triu_indices(len(cells), 1)
-    exchanged = cells[rows, columns] + cells[columns, rows]
-    excess = cells[rows, columns] - cells[columns, rows]
+    above, below = cells[rows, columns], cells[columns, rows]
+    exchanged, excess = above + below, above - below
     bowker = (excess**2 / np.where(exchanged > 0, exchanged, 1)).sum(axis=0)
     bowker_df = (exchanged > 0).sum(axis=0)
     stuart, stuart_df = _stuart(cells)

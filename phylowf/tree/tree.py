@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -212,7 +212,7 @@ class Tree:
         return one_way + one_way.T
 
     def with_lengths(self, lengths: Floats | None) -> "Tree":
-        return replace(self, lengths=lengths)
+        return Tree(self.taxa, self.clades, lengths)
 
     def beside(self, taxon: int = 0) -> "Tree":
         """The same unrooted tree, held from the node where a taxon attaches."""
