@@ -45,6 +45,7 @@ class Conclusion:
         fits: Each role's best, and by their labels the trees that the diagnostics cover.
         trees: Each role's, with lengths. The recommended one is that of `Judge.tree`.
         supports: For each role, the share of the bootstrap replicates that have each split.
+        tests: Each role's. They keep the canonical data that they were made on.
         tables: By the names of their files; docs/outputs.md explains them.
     """
 
