@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -72,7 +73,12 @@ def by_accession(server):
 
 @pytest.mark.parametrize("status", [429, 502])
 def test_a_busy_server_is_asked_again_when_it_says(server, monkeypatch, status):
-    monkeypatch.setattr("time.sleep", (waits := []).append)
+    waits, own, sleep = [], threading.current_thread(), time.sleep
+
+    def wait(seconds):  # the threads of earlier tests' locks sleep too
+        (waits.append if threading.current_thread() is own else sleep)(seconds)
+
+    monkeypatch.setattr(time, "sleep", wait)
     server.refusals = [status]
     assert download(by_accession(server)).records() == [("Apyr", "ACGTAC"), ("Tthe", "ACGTTC")]
     assert waits[0] == 7
