@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import artefacts, history, referee
 from benchmarks.measure import FOLDER, Row, alignment, data, main, study_row
-from benchmarks.programs import baseml, iqtree
+from benchmarks.programs import baseml_maximum, iqtree
 from phylowf import LEVEL
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.subsets import Subsets
@@ -192,8 +192,8 @@ def dated_by_baseml(folder: Path) -> Iterator[Row]:
         dates, prepared = read_dates(data(name, "dates.tsv"), sites.taxa)[0], Data.of(sites)
         free = Free.of(GTR_G, prepared, best_trees(prepared, (GTR_G,)).best(GTR_G).tree)
         ours = free.clock(ages=(dates.max() - dates) / np.ptp(dates))[1]
-        tree = ours.tree.with_lengths(None)
-        theirs = baseml(folder, sites, [tree], True, True, dates, folder / "baseml")
+        options = {"gamma": True, "clock": True, "dates": dates, "program": folder / "baseml"}
+        theirs = baseml_maximum(folder, sites, ours.tree, **options)
         gain = ours.log_likelihood - theirs.log_likelihood
         yield study_row(f"{name}: dated log-likelihood above baseml's", 1, gain, "at least -0.01")
         yield study_row(

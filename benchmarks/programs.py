@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import dendropy
 
@@ -17,6 +17,8 @@ from phylowf.files.text import read_json, write_json, write_text
 from phylowf.tree.constraints import as_split
 from phylowf.tree.newick import newick, read_result_tree
 from phylowf.tree.tree import Tree
+
+_BASEML_STARTS = 5
 
 
 class Baseml(NamedTuple):
@@ -133,6 +135,14 @@ def baseml(
     output = (folder / "out.txt").read_text()
     rate = None if dates is None else _number(r"per time unit\s+(\S+)", output) / 100
     return Baseml(_number(r"lnL\(.*\):\s*(\S+)", output), rate, cost)
+
+
+def baseml_maximum(folder: Path, alignment: Alignment, tree: Tree, **options: Any) -> Baseml:
+    """baseml starts from random values and takes no seed. As many as one of its runs in 25 ends at
+    a lower maximum, so this is the best of several."""
+    trees = [tree.with_lengths(None)]
+    runs = (baseml(folder, alignment, trees, **options) for _ in range(_BASEML_STARTS))
+    return max(runs, key=lambda own: own.log_likelihood)
 
 
 def _number(pattern: str, text: str) -> float:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.programs import baseml
+from benchmarks.programs import baseml, baseml_maximum
 from phylowf.alignment.alignment import Alignment
 from phylowf.clock.dates import read_dates
 from phylowf.clock.dating import date_tips, regression_table
@@ -47,8 +47,8 @@ def test_free_and_clock_likelihoods_agree_with_baseml(dataset, installed, tmp_pa
     alignment = dataset(name)
     free = searched(alignment, GTR_G if gamma else GTR)
     clock = free.clock()[1]
-    unclocked = baseml(tmp_path, alignment, [free.tree.with_lengths(None)], gamma)
-    clocked = baseml(tmp_path, alignment, [clock.tree.with_lengths(None)], gamma, clock=True)
+    unclocked = baseml_maximum(tmp_path, alignment, free.tree, gamma=gamma)
+    clocked = baseml_maximum(tmp_path, alignment, clock.tree, gamma=gamma, clock=True)
     assert -0.01 <= free.estimate.log_likelihood - unclocked.log_likelihood < 0.5
     assert -0.01 <= clock.log_likelihood - clocked.log_likelihood < 0.5
 

@@ -39,7 +39,7 @@ def test_site_concordance_is_iqtrees(installed, random, tmp_path):
     write_fasta(tmp_path / "in.fasta", alignment := evolve(tree, 2000, random))
     (tmp_path / "tree").write_text(newick(tree))
     command = [installed("iqtree2"), "-t", "tree", "-s", "in.fasta", "--scf", "10", "--prefix", "o"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run([*command, "--seed", "1"], cwd=tmp_path, check=True, capture_output=True)
     (theirs,) = pd.read_csv(tmp_path / "o.cf.stat", sep="\t", comment="#")["sCF"]
     ours = site_concordance(tree, *tree.splits, Patterns.of(alignment.masks()), random)
     assert ours == pytest.approx(theirs, abs=0.06)

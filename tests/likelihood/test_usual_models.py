@@ -101,7 +101,8 @@ def test_dna_beside_protein_has_iqtrees_maximum(mixed, installed, tmp_path):
     )
     write_tree(tmp_path / "tree.nwk", tree.with_lengths(None))
     command = [installed("iqtree2"), "-Q", "p.nex", "-te", "tree.nwk", "-me", "0.0001"]
-    subprocess.run([*command, "--prefix", "out"], cwd=tmp_path, check=True, capture_output=True)
+    command += ["--seed", "1", "--prefix", "out"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     ours = fit_tree(model_named("LG+F+G4"), data, tree).log_likelihood
     assert ours == pytest.approx(iqtree_log_likelihood(tmp_path), abs=0.1)
 
