@@ -23,7 +23,7 @@ from phylowf.likelihood.search import search_from
 from phylowf.likelihood.stage import infer
 from phylowf.seeds import generator
 from phylowf.tables import read_table
-from phylowf.tree.constraints import as_split
+from phylowf.tree.constraints import named_split
 from phylowf.tree.groups import group_names
 from phylowf.tree.newick import parse_trees, read_result_tree, read_trees
 from phylowf.tree.tree import Taxa, Tree
@@ -66,7 +66,7 @@ def group_rows(name: str, results: Path, **others: Tree) -> Iterator[Row]:
         trees[role] = parse_trees(verdict[f"{role}_tree"], usual.taxa)[0]
 
     def split(names: list[str]) -> int:
-        return as_split(usual.clade_of(names), usual.everything)
+        return named_split(names, usual.taxa)
 
     clades = read_table(results / "comparison/all/clades.tsv")
     statuses = {split(group_names(row.taxa)): row.status for row in clades.itertuples()}

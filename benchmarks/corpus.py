@@ -17,7 +17,7 @@ from phylowf.likelihood.data import Data
 from phylowf.likelihood.division import divide
 from phylowf.seeds import generator
 from phylowf.tables import read_table
-from phylowf.tree.constraints import are_compatible, as_split
+from phylowf.tree.constraints import are_compatible, named_split
 
 DNA_MATRICES = (
     "colugo", "drosophila", "gnetales", "hedgehogs", "land_plants", "mammals_1", "mammals_2",
@@ -85,9 +85,7 @@ class Problem:
         ).canonical
 
     def split(self, names: list[str]) -> int:
-        taxa = self.data.taxa
-        side = sum(1 << taxon for taxon, name in enumerate(taxa) if name in names)
-        return as_split(side, (1 << len(taxa)) - 1)
+        return named_split(names, self.data.taxa)
 
     def truth(self, split: int) -> bool | None:
         """True for an accepted split, False for one that conflicts with those, or else None."""

@@ -14,7 +14,7 @@ from phylowf.alignment.read import read_file
 from phylowf.files.text import read_text
 from phylowf.tables import read_table
 from phylowf.treatments.strip import sites_left
-from phylowf.tree.constraints import as_split
+from phylowf.tree.constraints import named_split
 from phylowf.tree.groups import group_names
 from phylowf.tree.newick import read_result_tree
 
@@ -70,7 +70,7 @@ def _agrees_with_gcf(results: Path, folder: Path) -> list[bool]:
     run(["iqtree2", "-t", tree, "--gcf", genes, "--prefix", "gcf", "--redo"], folder)
     counts = pd.read_csv(folder / "gcf.cf.stat", sep="\t", comment="#", index_col="ID")
     ours, best = read_table(results / "gene_trees/concordance.tsv"), read_result_tree(tree)
-    splits = [as_split(best.clade_of(group_names(g)), best.everything) for g in ours["taxa"]]
+    splits = [named_split(group_names(group), best.taxa) for group in ours["taxa"]]
     ours = ours.set_index(pd.Index(splits))[["concordant_usual", "decisive_usual"]]
     return [
         ours.loc[split].tolist() == counts.loc[int(number), ["gCF_N", "gN"]].tolist()

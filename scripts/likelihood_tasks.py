@@ -7,9 +7,8 @@ from phylowf.workflow.likelihood_inputs import LikelihoodInputs
 
 with job(snakemake) as output:
     inputs = LikelihoodInputs(snakemake)
-    data = inputs.data.canonical
-    hypotheses = inputs.hypotheses.reordered(data.taxa)
-    planner = Planner(data, inputs.models, hypotheses, inputs.settings.searches)
+    searches = inputs.settings.searches
+    planner = Planner.canonical(inputs.data, inputs.models, inputs.hypotheses, searches)
     share = share_of_round(*inputs.batch)
-    Runner(data, inputs.seed, inputs.store).run_share(planner.evidence(), *share)
+    Runner(planner.data, inputs.seed, inputs.store).run_share(planner.evidence(), *share)
     write_json(output.done, share, indent=None)

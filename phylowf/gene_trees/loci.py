@@ -92,7 +92,7 @@ def _for_locus(usual: Model, name: str, data: Data) -> Model:
 
 
 def _newick(pool: Pool, model: Model, data: Data, seed: int, portable: Mapping[str, str]) -> str:
-    tree = measured_tree(pool.best(model), data).reordered((*sorted(data.taxa),))
+    tree = measured_tree(pool.best(model), data).in_name_order()
     shares = support_of(Scores.in_pool(pool, model, data), seed)
     shares = {reordered_split(split, data.taxa, tree.taxa): x for split, x in shares.items()}
     labels = {edge: f"{100 * shares[tree.split(edge)]:.0f}" for edge in tree.inner_nodes[:-1]}

@@ -37,8 +37,9 @@ def anchor_order(alignment: Alignment, outgroup: Sequence[str]) -> tuple[int, ..
         forks = (depths[:, None] + depths - distances) / 2
         np.fill_diagonal(forks, 0.0)
         depths = np.where(is_out, forks[:, is_out].max(axis=1) + 1e-3 * depths, depths)
-    signatures = _signatures(alignment.symbols, np.unique(depths, return_inverse=True)[1])
-    return tuple(np.lexsort((signatures, depths, ~is_out)).tolist())
+    distinct, ranks = np.unique(depths, return_inverse=True)
+    among_equals = _signatures(alignment.symbols, ranks) if len(distinct) < count else ranks
+    return tuple(np.lexsort((among_equals, depths, ~is_out)).tolist())
 
 
 def _signatures(symbols: Integers, ranks: Integers) -> list[np.uint64]:

@@ -51,7 +51,6 @@ def candidates(
     if matrix not in ("auto", *PROTEIN_MATRICES):
         raise UserError(f"there is no matrix '{matrix}'. Choose from {listing(PROTEIN_MATRICES)}.")
     data.check_source(alignment)
-    data = data.canonical
     is_protein = data.states == PROTEIN.states
     own = tuple((stratum, model_named(name)) for stratum, name in (by_stratum or {}).items())
     models = [model_named(name, profiles) for name in names if name != "auto"]
@@ -89,6 +88,7 @@ def _suited(model: Model, data: Data, others: Sequence[str]) -> Model:
 
     The matrix that suits a mixture is seldom the best without one.
     """
+    data = data.canonical
     share, random = min(policy.MATRIX_SITES / data.site_count, 1), generator(0, "matrix")
     parts = (part.sampled(share, random) for part in data.parts if part.states == PROTEIN.states)
     sample, plain = replace(data, parts=(*parts,)), replace(model, edges=Edges.LENGTH)

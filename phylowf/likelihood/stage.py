@@ -119,9 +119,9 @@ def infer(
         raise UserError("There must be at least one model to fit, and one search.")
     check_models(models, is_protein=data.states == PROTEIN.states)
     sites = site_map or SiteMap(np.arange(1, data.site_count + 1))
-    taxa, data = data.taxa, data.canonical
-    hypotheses = hypotheses.reordered(data.taxa)
-    genes, planner = GeneTreeSet(gene_trees, data.taxa), Planner(data, models, hypotheses, searches)
+    planner = Planner.canonical(data, models, hypotheses, searches)
+    taxa, data, hypotheses = data.taxa, planner.data, planner.hypotheses
+    genes = GeneTreeSet(gene_trees, data.taxa)
 
     def judge_of(evidence: Evidence) -> Judge:
         return Judge(evidence, data, sites, seed, is_contradicted=genes.contradict)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from phylowf.tree.constraints import as_split
+from phylowf.tree.constraints import split_of
 from phylowf.tree.groups import group_names
 from phylowf.tree.tree import Taxa
 
@@ -26,10 +26,7 @@ class Analysis(NamedTuple):
 
     def split(self, group: str) -> int | None:
         """Among the taxa that have data here; None if those leave nothing to test."""
-        names = set(group_names(group))
-        side = sum(1 << taxon for taxon, name in enumerate(self.taxa) if name in names)
-        is_split = 2 <= side.bit_count() <= len(self.taxa) - 2
-        return as_split(side, (1 << len(self.taxa)) - 1) if is_split else None
+        return split_of(set(group_names(group)), self.taxa)
 
 
 def sensitivity_table(analyses: Mapping[str, Analysis]) -> pd.DataFrame:

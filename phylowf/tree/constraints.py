@@ -46,17 +46,21 @@ def as_split(side: int, everything: int) -> int:
     return side ^ everything if side & 1 else side
 
 
+def named_split(names: Collection[str], taxa: Taxa) -> int:
+    """The split between the named taxa and the others, however few those are."""
+    side = sum(1 << taxon for taxon, name in enumerate(taxa) if name in names)
+    return as_split(side, (1 << len(taxa)) - 1)
+
+
 def split_of(names: Collection[str], taxa: Taxa) -> int | None:
     """A named group's split; None unless there are two taxa in it and two outside."""
-    side = sum(1 << taxon for taxon, name in enumerate(taxa) if name in names)
-    return as_split(side, (1 << len(taxa)) - 1) if 2 <= side.bit_count() <= len(taxa) - 2 else None
+    split = named_split(names, taxa)
+    return split if 2 <= split.bit_count() <= len(taxa) - 2 else None
 
 
 def reordered_split(split: int, taxa: Taxa, order: Taxa) -> int:
     """The same split of some taxa, once they are numbered in another order."""
-    names = {taxa[taxon] for taxon in members(split)}
-    side = sum(1 << taxon for taxon, name in enumerate(order) if name in names)
-    return as_split(side, (1 << len(order)) - 1)
+    return named_split({taxa[taxon] for taxon in members(split)}, order)
 
 
 def are_compatible(first: int, second: int) -> bool:

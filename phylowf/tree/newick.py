@@ -24,7 +24,7 @@ _SLIP = 0.8  # two names that are this alike, by difflib's ratio, differ by a sl
 
 def topology(tree: Tree) -> str:
     """The one spelling of an unrooted topology, without lengths, that the tables use."""
-    return newick(tree.with_lengths(None).reordered((*sorted(tree.taxa),)).beside(0))
+    return newick(tree.with_lengths(None).in_name_order().beside(0))
 
 
 def newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:

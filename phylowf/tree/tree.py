@@ -232,6 +232,10 @@ class Tree:
             return Tree.from_clades(taxa, clades)
         return Tree.from_clades(taxa, dict(zip(clades[:-1], self.lengths, strict=True)))
 
+    def in_name_order(self) -> "Tree":
+        """With its taxa numbered as files and tables list them."""
+        return self.reordered((*sorted(self.taxa),))
+
     def clades_among(self, taxa: Taxa) -> list[int]:
         """Each node's clade as the bits of other taxa, less those of its own that they lack."""
         bit_of = {name: 1 << taxon for taxon, name in enumerate(taxa)}

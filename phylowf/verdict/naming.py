@@ -29,7 +29,7 @@ def described(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str]) 
 
     def description(row: Any, side: int, words: str) -> str:
         if not words:
-            return by_members(side, labels, groups, f"clade {row.number}")
+            return _in_brief(side, labels, groups, f"clade {row.number}")
         return words if row.name or uses[words] == 1 else f"{words} (clade {row.number})"
 
     return clades.assign(
@@ -38,13 +38,14 @@ def described(clades: pd.DataFrame, recommended: Tree, outgroup: Sequence[str]) 
     )
 
 
-def by_members(
-    clade: int, labels: Sequence[str], groups: Mapping[int, str] = {}, title: str = "a clade"
-) -> str:
-    """Its members; if they are many, the user's groups among them; or else a title and a few."""
+def by_members(clade: int, labels: Sequence[str]) -> str:
+    """Its members or, if they are many, a few of them."""
+    return _in_full(clade, labels, {}) or _in_brief(clade, labels, {}, "a clade")
+
+
+def _in_brief(clade: int, labels: Sequence[str], groups: Mapping[int, str], title: str) -> str:
     examples = in_prose(_parts(clade, labels, groups)[:_EXAMPLES])
-    in_brief = f"{title} ({clade.bit_count():,} taxa, with {examples})"
-    return _in_full(clade, labels, groups) or in_brief
+    return f"{title} ({clade.bit_count():,} taxa, with {examples})"
 
 
 def _in_full(clade: int, labels: Sequence[str], groups: Mapping[int, str]) -> str:

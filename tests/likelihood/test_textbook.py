@@ -14,7 +14,7 @@ from phylowf.likelihood.fit import fit_tree
 from phylowf.likelihood.models import GTR_G
 from phylowf.likelihood.stage import infer
 from phylowf.treatments.stage import treat
-from phylowf.tree.constraints import as_split
+from phylowf.tree.constraints import named_split
 from phylowf.tree.groups import group_names
 
 pytestmark = pytest.mark.whole_stage
@@ -48,13 +48,13 @@ def default_run(alignment, subsets=None, outgroup=()):
 
 def split_of(tree, beginnings):
     names = [name for name in tree.taxa if name.lower().startswith((*beginnings.lower().split(),))]
-    return as_split(tree.clade_of(names), tree.everything)
+    return named_split(names, tree.taxa)
 
 
 def accused(found):
     tree, clades = found.trees["recommended"], found.tables["clades"]
     groups = clades["taxa"][clades["status"].isin(["suspect", "artefact"])]
-    return {as_split(tree.clade_of(group_names(group)), tree.everything) for group in groups}
+    return {named_split(group_names(group), tree.taxa) for group in groups}
 
 
 @pytest.mark.parametrize("file", ACCEPTED)

@@ -70,8 +70,7 @@ class CladeTables:
 
     @cached_property
     def _by_name(self) -> Tree:
-        """The recommended tree with its taxa in the order in which tables list them."""
-        return self.judge.tree.reordered((*sorted(self.data.taxa),))
+        return self.judge.tree.in_name_order()
 
     def _named(self, split: int) -> int:
         return reordered_split(split, self.data.taxa, self._by_name.taxa)

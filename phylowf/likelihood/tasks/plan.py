@@ -66,7 +66,7 @@ class Planner:
     def __init__(
         self, data: Data, models: Sequence[Model], hypotheses: Hypotheses, searches: int = 4
     ) -> None:
-        self._data, self._models, self._hypotheses = data, models, hypotheses
+        self.data, self._models, self.hypotheses = data, models, hypotheses
         self._searches, self._usual = searches, models[0]
         fixed = dict.fromkeys(models, data.rooted(hypotheses.fixed)) if hypotheses.fixed else {}
         if hypotheses.usual and not fixed:
@@ -75,6 +75,13 @@ class Planner:
         self.found, self._recommended = Findings(self.pool), self._usual
         self._memories: dict[tuple[Model, Tree], Memory] = {}
         self._searched: set[tuple[Model, Tree, Constraint]] = set()
+
+    @classmethod
+    def canonical(
+        cls, data: Data, models: Sequence[Model], hypotheses: Hypotheses, searches: int
+    ) -> "Planner":
+        """On `Data.canonical`. All jobs of a stage plan so, or they would not share their tasks."""
+        return cls(data.canonical, models, hypotheses.reordered(data.canonical.taxa), searches)
 
     def whole(self, judge_of: Callable[[Evidence], Judge]) -> Plan[tuple[Findings, Judge]]:
         """The recommended tree may be one that no search met, and is then scored too."""
@@ -140,7 +147,7 @@ class Planner:
         tree = pool.best(usual).tree
         yield from together(self._fully(model, [tree]) for model in first)
         self.found.candidates = [pool.fit(model, tree) for model in self._models]
-        self._recommended = recommended_among(self.found.candidates, self._data).model
+        self._recommended = recommended_among(self.found.candidates, self.data).model
 
     def rivals(self) -> Plan[None]:
         """Any tree that is fitted on the way may prove better than a best one, and reopen all."""
@@ -175,7 +182,7 @@ class Planner:
         yield from together(self._fully(model, [pool.fixed[model]]) for model in given)
         if len(given) == len(models):
             return
-        if len(models) > 1 and can_enumerate(self._data):
+        if len(models) > 1 and can_enumerate(self.data):
             yield from self._every_tree(models)
             return
         found = yield [task(kinds.first_search, models, n) for n in range(self._searches)]
@@ -183,7 +190,7 @@ class Planner:
         yield from together(self._carefully(model) for model in models if model not in given)
 
     def _every_tree(self, models: list[Model]) -> Plan[None]:
-        step = -(-topology_count(len(self._data.taxa)) // _TREES_PER_TASK)
+        step = -(-topology_count(len(self.data.taxa)) // _TREES_PER_TASK)
         found = yield [task(kinds.topologies, models, first, step) for first in range(step)]
         ranked = sorted((row for rows in found for row in rows), key=_by_score)
         self.found.explored += ranked
@@ -233,7 +240,7 @@ class Planner:
 
     def _fully(self, model: Model, trees: Iterable[Tree], are_ranked: bool = False) -> Plan[None]:
         """Give these trees full fits, if they lack them."""
-        pool, data = self.pool, self._data
+        pool, data = self.pool, self.data
         trees = list(dict.fromkeys(map(data.rooted, trees)))
         if model.is_general:
             yield from self._fits(self._general_fits(model, trees, are_ranked))
@@ -248,7 +255,7 @@ class Planner:
         yield from self._fits(task(kinds.full_fits, pool.ranking(model)[0], b) for b in batches)
 
     def _general_fits(self, model: Model, trees: list[Tree], are_ranked: bool) -> Iterator[Task]:
-        data, pool = self._data, self.pool
+        data, pool = self.data, self.pool
         leading = {own[0].tree for model in self._models if (own := pool.ranking(model))}
         for rank, tree in enumerate(trees):
             starts = general_starts(model, data, tree, rank * are_ranked) or int(tree in leading)
@@ -261,7 +268,7 @@ class Planner:
         pool, trees = self.pool, list(dict.fromkeys(trees))
         best_trees = list(dict.fromkeys(pool.best(model).tree for model in self._models))
         # Each task passes over the whole tree, which only enough local fits repay.
-        size = max(_PATTERNS_PER_TASK // len(self._data.weights), len(self._data.taxa) // 2)
+        size = max(_PATTERNS_PER_TASK // len(self.data.weights), len(self.data.taxa) // 2)
 
         def under(model: Model) -> Plan[None]:
             is_reported, own = model in self._judges or model.is_general, pool.best(model).tree
@@ -297,15 +304,15 @@ class Planner:
         pool, best = self.pool, self.pool.best(model)
         if not (yield from self._neighbours(model)):
             return
-        if model in self._judges and not self._hypotheses.fixed and pool.best(model) is best:
-            scores = Scores.in_pool(pool, model, self._data)
+        if model in self._judges and not self.hypotheses.fixed and pool.best(model) is best:
+            scores = Scores.in_pool(pool, model, self.data)
             near = [(s, row) for s, row in _contested(scores) if _repays_search(model, scores, row)]
             by_start = {row: split for split, row in reversed(near)}
             splits = [split for split, row in near if by_start[row] == split]
             lacking = map(Constraint.lacking, splits[: policy.RIVAL_SEARCHES])
             yield from self._search_under(model, lacking)
         if (model in self._judges or model.is_general) and pool.best(model) is best:
-            scores = Scores.in_pool(pool, model, self._data)
+            scores = Scores.in_pool(pool, model, self.data)
             rivals = list(dict.fromkeys(row for _, row in _contested(scores)))
             rivals = rivals[: policy.OTHERS_FITTED if model.is_general else policy.RIVALS_FITTED]
             others = [
@@ -331,32 +338,32 @@ class Planner:
 
     def _answers(self, model: Model) -> Plan[None]:
         """The best trees with and without each clade that either tree or the user has."""
-        pool, taxa = self.pool, self._data.taxa
+        pool, taxa = self.pool, self.data.taxa
         lost = self._judged_splits - pool.best(model).tree.splits
-        asked = self._hypotheses.constraints(taxa)
+        asked = self.hypotheses.constraints(taxa)
         searched = (
             asked if model == self._usual else [*map(Constraint.having, sorted(lost)), *asked]
         )
         yield from self._search_under(model, searched)
         trees = [fit.tree for own in searched if (fit := pool.best_under(model, own))]
-        yield from self._fully(model, [*trees, *self._hypotheses.whole_trees(taxa)])
+        yield from self._fully(model, [*trees, *self.hypotheses.whole_trees(taxa)])
 
     def _stretches(self) -> Plan[None]:
         """A bad stretch can put the true tree far from the best, where no rival would find it."""
         best = self.pool.best(self._usual)
         (self.found.stretches,) = yield [task(kinds.stretches, best)]
-        if self.found.stretches and best.tree.is_resolved and not self._hypotheses.fixed:
+        if self.found.stretches and best.tree.is_resolved and not self.hypotheses.fixed:
             (tree,) = yield [task(kinds.search_without, best, self.found.stretches)]
             yield from self._exchange([tree])
 
     def _contested_trees(self) -> list[Tree]:
         """Those that some model has near its best, and the pair of trees for each judged clade."""
         pool, trees = self.pool, []
-        splits = self._judged_splits | self._hypotheses.splits(self._data.taxa)
+        splits = self._judged_splits | self.hypotheses.splits(self.data.taxa)
         for model in (model for model in self._models if not model.is_general):
-            scores = Scores.in_pool(pool, model, self._data)
+            scores = Scores.in_pool(pool, model, self.data)
             near = [row for row, z in enumerate(scores.z) if z < policy.SHARED_Z]
-            rows: list[int | None] = [*near[: policy.SHARED_PER_TAXON * len(self._data.taxa)]]
+            rows: list[int | None] = [*near[: policy.SHARED_PER_TAXON * len(self.data.taxa)]]
             if model == self._recommended:
                 rows += [scores.best_row(s, has) for s in sorted(splits) for has in (True, False)]
             trees += [scores.trees[row] for row in rows if row is not None]
@@ -367,8 +374,8 @@ class Planner:
         yield from self._exchange(self._contested_trees())
         reported = [m for m in self._models if m in self._judges or m.is_general]
         trees = [self.pool.best(model).tree for model in reported]
-        trees += self._hypotheses.whole_trees(self._data.taxa)
-        for constraint in self._hypotheses.constraints(self._data.taxa):
+        trees += self.hypotheses.whole_trees(self.data.taxa)
+        for constraint in self.hypotheses.constraints(self.data.taxa):
             trees += [
                 fit.tree for fit in [self.pool.best_under(self._recommended, constraint)] if fit
             ]
@@ -380,26 +387,26 @@ class Planner:
             yield from self._exchange(trees)
 
     def _evidence(self) -> Evidence:
-        pool, data = self.pool, self._data
+        pool, data = self.pool, self.data
         models = [m for m in self._models if m in self._judges or not m.is_general]
         return Evidence(
             {model: Scores.in_pool(pool, model, data) for model in models},
             self._recommended,
             self.found.stretches,
             {model: pool.best(model).flaws(data) for model in models},
-            bool(self._hypotheses.fixed),
+            bool(self.hypotheses.fixed),
         )
 
     def _other_roots(self) -> Plan[None]:
         """If the recommended model might reject the usual tree by its root alone."""
         pool, model = self.pool, self._recommended
         best, usual = pool.best(model), pool.fit(model, pool.best(self._usual).tree)
-        if not model.root_matters or Scores.of([best, usual], self._data).z[1] < policy.SHARED_Z:
+        if not model.root_matters or Scores.of([best, usual], self.data).z[1] < policy.SHARED_Z:
             return
         full = [fit for fit in pool.ranking(model) if fit.is_full and fit is not usual]
         fits = [usual, *full[: 1 if model.profiles else policy.TREES_PER_ROOT]]
         by_node: dict[int, int] = {}
-        for taxon in self._data.anchors:
+        for taxon in self.data.anchors:
             by_node.setdefault(int(best.tree.parents[taxon]), taxon)
         anchors = list(by_node.values())[1 : 1 + policy.OTHER_ROOTS]
         if anchors:
