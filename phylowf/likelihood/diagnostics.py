@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from phylowf import LEVEL
 from phylowf.alignment.alignment import Alignment
 from phylowf.alignment.alphabet import DNA
 from phylowf.alignment.divergence import divergence_matrices
@@ -16,13 +14,13 @@ from phylowf.arrays import Floats
 from phylowf.likelihood.data import Data
 from phylowf.likelihood.edges import edge_lengths, joint_counts, relabelled
 from phylowf.likelihood.engine.process import Process
+from phylowf.likelihood.f84_intervals import f84_lengths
 from phylowf.likelihood.fit import Fit, fit_tree, pattern_log_likelihoods
 from phylowf.likelihood.models import F84
 from phylowf.likelihood.models.components.frequencies import drift_axis
 from phylowf.likelihood.models.mixture_fitter import MixtureFitter
 from phylowf.likelihood.models.nucleotide.fitter import NucleotideFitter
 from phylowf.likelihood.models.nucleotide.fitting import evaluation
-from phylowf.likelihood.models.nucleotide.layout import SHARED
 from phylowf.likelihood.part import Part
 from phylowf.symmetry.statistics import matched_pairs
 from phylowf.tree.labels import clade_labels, edge_names, node_names
@@ -150,25 +148,6 @@ def _edges(fit: Fit, data: Data, whole: Data) -> pd.DataFrame:
 
 def _state_pairs(states: str) -> list[str]:
     return ["".join(pair) for pair in product(states, repeat=2)]
-
-
-def f84_lengths(f84: Fit, whole: Data) -> dict[str, Floats]:
-    """F84's lengths, each with an interval from its own curvature, as PHYLIP's DNAML gives it."""
-    tree, parameters = f84.tree, f84.estimates[0].parameters
-    slopes, step = evaluation(F84, whole.parts[0], tree, parameters).derivatives, 1e-6
-    curvatures = []
-    for place in range(SHARED, len(parameters)):
-        moved = parameters + step * (np.arange(len(parameters)) == place)
-        curvatures.append(
-            (slopes - evaluation(F84, whole.parts[0], tree, moved).derivatives)[place] / step
-        )
-    lengths = parameters[SHARED:].round(12)
-    reach = -ndtri(LEVEL / 2) / np.sqrt(np.where(np.array(curvatures) > 0, curvatures, np.nan))
-    return {
-        "f84_length": lengths,
-        "f84_low": np.fmax(lengths - reach, 0),
-        "f84_high": lengths + reach,
-    }
 
 
 def _axes(data: Data) -> pd.DataFrame:

@@ -15,7 +15,8 @@ from phylowf.alignment.read import read_alignment
 from phylowf.arrays import Floats
 from phylowf.files.text import read_text
 from phylowf.likelihood.data import Data
-from phylowf.likelihood.diagnostics import diagnostics, f84_lengths
+from phylowf.likelihood.diagnostics import diagnostics
+from phylowf.likelihood.f84_intervals import f84_lengths
 from phylowf.likelihood.fit import Fit, fit_tree
 from phylowf.likelihood.general import fit_general
 from phylowf.likelihood.inference.resampling import topology_tests
