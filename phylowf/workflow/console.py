@@ -125,11 +125,11 @@ class BriefConsole:
 
     def _time_left(self, jobs: list[_Job], now: float) -> str:
         """Of the running likelihood stage that should end last."""
-        names = {job.forecast for job in jobs} & {*EXPECTED_SECONDS}
-        if not names:
+        expected = {job.forecast: EXPECTED_SECONDS.get(job.forecast) for job in jobs}
+        ends = [self._stage_began[name] + seconds for name, seconds in expected.items() if seconds]
+        if not ends:
             return ""
-        left = max(self._stage_began[name] + EXPECTED_SECONDS[name] - now for name in names)
-        if left <= 0:
+        if (left := max(ends) - now) <= 0:
             return "; the likelihood is taking longer than forecast"
         return f"; by the forecast, the likelihood has {roughly(left)} left"
 

@@ -18,7 +18,7 @@ from phylowf.likelihood.models import Model
 from phylowf.likelihood.part import Part
 from phylowf.tree.tree import Tree
 from phylowf.workflow.inputs import Inputs
-from phylowf.workflow.stages.likelihood import LikelihoodSettings
+from phylowf.workflow.stages.likelihood import STORE, LikelihoodSettings
 from phylowf.workflow.user_trees import read_usual_tree
 
 FEWEST_SITES = 50  # for a model of their own
@@ -74,7 +74,7 @@ class LikelihoodInputs(Inputs):
     @property
     def store(self) -> Path:
         """The folder of the subset's finished tasks."""
-        return Path(self._files.setup).with_name("fits")
+        return Path(self._files.setup).with_name(Path(STORE).name)
 
     @property
     def site_map(self) -> SiteMap:

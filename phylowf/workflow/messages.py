@@ -18,7 +18,8 @@ from phylowf.workflow.manifest import Scope
 from phylowf.workflow.notes import Notes
 
 _MOST_ANSWERS = 10
-EXPECTED_SECONDS: dict[str, float] = {}  # of each likelihood stage that was forecast, by `label`
+# Of each likelihood stage that was forecast, by `label`; None if it does not start from nothing.
+EXPECTED_SECONDS: dict[str, float | None] = {}
 
 
 def label(dataset: str, subset: str = "all") -> str:
@@ -33,12 +34,15 @@ def tell(notices: Iterable[tuple[str, str]], worded: Callable[[str], str] = str)
             os.environ[TOLD] = os.environ.get(TOLD, "") + mark_of(dataset, text)
 
 
-def tell_forecast(name: str, forecast: Forecast, cores: int) -> None:
+def tell_forecast(name: str, forecast: Forecast, cores: int, has_tasks: bool = False) -> None:
+    """Args: has_tasks: Whether an earlier run has left some, whose share of the work is unknown."""
     if name not in EXPECTED_SECONDS:
-        EXPECTED_SECONDS[name] = seconds = forecast.within(cores).wall_seconds
+        seconds = forecast.within(cores).wall_seconds
+        EXPECTED_SECONDS[name] = None if has_tasks else seconds
+        less = "; less time if it can use the tasks that an earlier run finished" * has_tasks
         print(
             f"{name}: the likelihood should take {roughly(seconds)}, and "
-            f"{forecast.megabytes / 1000:.1f} GB in its largest job",
+            f"{forecast.megabytes / 1000:.1f} GB in its largest job{less}",
             file=sys.stderr,
         )
 

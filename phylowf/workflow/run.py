@@ -21,6 +21,7 @@ from phylowf.workflow.messages import label, tell_forecast
 from phylowf.workflow.record import Plan
 from phylowf.workflow.registry import ANALYSES, STAGE_OF, STAGES, STEPS, results_of, with_borrowed
 from phylowf.workflow.resources import Size
+from phylowf.workflow.stages.likelihood import STORE
 from phylowf.workflow.start import Notice, start
 from phylowf.workflow.survey import Survey, context_of
 
@@ -94,7 +95,8 @@ class Run:
             if subset in plans and "likelihood" in plans[subset].only(stages).stages:
                 paths = (Path(self.results, dataset, p) for p in results_of(["likelihood"], subset))
                 if not all(path.exists() for path in paths):
-                    tell_forecast(label(dataset, subset), plans[subset].forecast, cores)
+                    has_tasks = Path(self.results, dataset, STORE.format(subset=subset)).exists()
+                    tell_forecast(label(dataset, subset), plans[subset].forecast, cores, has_tasks)
 
     def job(self, step: str, wildcards: Wildcards) -> dict[str, Any]:
         """What `job.job` and a script need. As `params`, it also shows a dry run the changes."""

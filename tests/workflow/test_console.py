@@ -46,6 +46,14 @@ def test_a_long_job_shows_how_far_it_is(brief, file, capsys, monkeypatch):
     assert "the likelihood has about 3 hours left" in shown
 
 
+def test_a_stage_that_carries_on_is_not_counted_down_from_its_whole_forecast(brief, capsys):
+    wildcards = {"dataset": "a", "subset": "all"}
+    messages.tell_forecast("a", Forecast(6 * 3600, 1500, threads=8), cores=2, has_tasks=True)
+    brief.passes(event("job_info", jobid=1, rule_name="likelihood", wildcards=wildcards, log=[]))
+    assert "less time if it can use the tasks" in capsys.readouterr().err
+    assert brief._time_left([*brief._running.values()], time.monotonic()) == ""
+
+
 @pytest.mark.parametrize("log", ["", "a.py:1: RuntimeWarning: overflow\n  x = y\n\n"])
 def test_a_job_that_has_told_no_progress_is_only_named(file, log):
     assert console._with_progress(console._Job("a likelihood", str(file(log)))) == "a likelihood"
@@ -90,3 +98,6 @@ def test_hints_come_once_and_before_any_job_and_the_forecast_before_the_likeliho
     assert shown.index("Set `codon_start: 1`") < shown.index("jobs]")
     shown = phylowf(tmp_path, "--dry-run", *options)
     assert len(re.findall(r"d: the likelihood should take .*, and .* GB", shown)) == 1
+    assert "earlier run" not in shown
+    file("", "results/d/work/all/fits/task.npz")
+    assert "an earlier run finished" in phylowf(tmp_path, "--dry-run", *options)

@@ -93,6 +93,7 @@ class Runner:
         self.seconds.append(seconds)
         if sum(seconds) > _WORTH_TELLING:
             logger.info("the %s took %s s", what, " + ".join(f"{own:.1f}" for own in seconds))
+            logger.info("the %s are done", what)  # the screen shows a log's last line
         return found
 
     def _kept(self, compute: Callable[[], Result], own: Task, is_whole: bool) -> Result:

@@ -18,6 +18,7 @@ from phylowf.workflow.settings import NAMES, TAXA, TEXT, Setting, Settings, one_
 
 _FOLDER = "likelihood/{subset}"
 _MOST_CLADES = 100
+STORE = "work/{subset}/fits"  # the folder of the finished tasks
 TREE_FILES = {
     "reversible": f"{_FOLDER}/best_reversible.nwk",
     "recommended": "comparison/{subset}/recommended.nwk",
